@@ -1,0 +1,49 @@
+"""Fast, exact ID3, C4.5 and CART decision trees that people can read.
+
+>>> from plaintree import CARTClassifier
+>>> CARTClassifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"]).predict([[7]]).tolist()
+['high']
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from plaintree.errors import DataError, ModelFileError, PlaintreeError, SettingError
+
+if TYPE_CHECKING:
+    from plaintree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+    from plaintree.estimators.loading import load
+    from plaintree.tree.tree import Tree
+
+__all__ = [
+    "C45Classifier",
+    "CARTClassifier",
+    "CARTRegressor",
+    "DataError",
+    "ID3Classifier",
+    "ModelFileError",
+    "PlaintreeError",
+    "SettingError",
+    "Tree",
+    "load",
+]
+
+# Imported on first use, as scikit-learn takes longer to import than a small tree takes to grow.
+_HOMES = {
+    "C45Classifier": "estimators.classic",
+    "CARTClassifier": "estimators.classic",
+    "CARTRegressor": "estimators.classic",
+    "ID3Classifier": "estimators.classic",
+    "Tree": "tree.tree",
+    "load": "estimators.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'plaintree' has no attribute {name!r}")
+    return getattr(import_module(f"plaintree.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

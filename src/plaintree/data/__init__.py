@@ -1,0 +1,1 @@
+"""Tables as the learner sees them, made from files, frames and arrays."""

@@ -1,0 +1,99 @@
+"""Columns from the series of pandas, polars, Arrow and whatever else narwhals knows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from narwhals.exceptions import DuplicateError
+
+from plaintree.data.arrays import (
+    as_level,
+    column_from_array,
+    column_from_distinct,
+    column_from_objects,
+    times,
+)
+from plaintree.data.table import Array, Column, Feature, Kind, check_distinct
+
+
+def as_frame(data: Any) -> "nw.DataFrame[Any] | None":
+    try:
+        frame = nw.from_native(data, pass_through=True)
+    except DuplicateError:
+        check_distinct([str(name) for name in getattr(data, "column_names", data.columns)])
+        raise
+    if isinstance(frame, nw.LazyFrame):
+        return frame.collect()
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def as_series(data: Any) -> "nw.Series[Any] | None":
+    if type(data).__module__.startswith("pyarrow") and not hasattr(data, "chunks"):
+        import pyarrow
+
+        data = pyarrow.chunked_array([data]) if isinstance(data, pyarrow.Array) else data
+    series = nw.from_native(data, series_only=False, allow_series=True, pass_through=True)
+    return series if isinstance(series, nw.Series) else None
+
+
+def column_from_series(name: str, series: "nw.Series[Any]") -> Column:
+    native = series.to_native()
+    if isinstance(getattr(native, "dtype", None), np.dtype):
+        if native.dtype.kind != "O":
+            return column_from_array(name, np.asarray(native))
+        return column_from_objects(name, native.tolist())
+    dtype = series.dtype
+    if dtype in (nw.Categorical, nw.Enum, nw.String):
+        return _levels(name, series)
+    if dtype.is_float():
+        return column_from_array(name, series.to_numpy())
+    if dtype.is_integer() or dtype == nw.Boolean:
+        if not series.null_count():
+            return column_from_array(name, series.to_numpy())
+        filled = series.fill_null(False if dtype == nw.Boolean else 0)
+        return column_from_array(name, filled.to_numpy(), series.is_null().to_numpy())
+    if isinstance(dtype, nw.Datetime) or dtype == nw.Date:
+        timezone = getattr(dtype, "time_zone", None)
+        if timezone:
+            series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        values = series.to_numpy()
+        if values.dtype.kind == "M":
+            return times(name, values, timezone)
+        column = column_from_objects(name, series.to_list())
+        return column._replace(feature=Feature(name, Kind.DATETIME, (), timezone)) if timezone else column
+    return column_from_objects(name, series.to_list())
+
+
+def _levels(name: str, series: "nw.Series[Any]") -> Column:
+    distinct, positions, is_declared, is_ordered = _dictionary(series)
+    if not is_declared:
+        return column_from_distinct(name, distinct, positions)
+    levels = tuple(as_level(level) for level in distinct)
+    feature = Feature(name, Kind.ORDERED if is_ordered else Kind.CATEGORY, levels)
+    return Column(feature, positions.astype(np.int32), is_declared=True)
+
+
+def _dictionary(series: "nw.Series[Any]") -> tuple[Sequence[Any], Array, bool, bool]:
+    """Distinct values, the rows' positions among them, and whether those are declared and ranked.
+
+    narwhals has no way to ask for codes, and each library's own is many times faster than going by values.
+    """
+    native = series.to_native()
+    if series.implementation.is_pandas_like():
+        if hasattr(native, "cat"):
+            return native.cat.categories.tolist(), native.cat.codes.to_numpy(), True, native.cat.ordered
+        positions, distinct = native.array.factorize()
+        return distinct.tolist(), positions, False, False
+    if series.implementation.is_polars():
+        is_enum = series.dtype == nw.Enum
+        if not is_enum:
+            series = series.cast(nw.String)
+            native = series.cast(nw.Enum(series.unique().drop_nulls().to_list())).to_native()
+        positions = native.to_physical().cast(int).fill_null(-1).to_numpy()
+        return native.dtype.categories.to_list(), positions, is_enum, is_enum
+    is_declared = series.dtype != nw.String
+    encoded = native.dictionary_encode().unify_dictionaries().combine_chunks()
+    positions = encoded.indices.cast("int32").fill_null(-1).to_numpy()
+    is_declared = is_declared and not encoded.dictionary.null_count
+    return encoded.dictionary.to_pylist(), positions, is_declared, encoded.type.ordered

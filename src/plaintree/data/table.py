@@ -1,0 +1,150 @@
+"""Columns of a few kinds, and a table of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plaintree.errors import DataError
+
+Array = NDArray[Any]
+Level = str | int | float | bool
+
+NANOSECONDS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    ORDERED = "ordered"
+    DATE = "date"
+    DATETIME = "datetime"
+
+
+class Feature(NamedTuple):
+    """What a model remembers of a column."""
+
+    name: str
+    kind: Kind = Kind.NUMBER
+    levels: tuple[Level, ...] = ()
+    timezone: str | None = None
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind in (Kind.CATEGORY, Kind.ORDERED)
+
+    @property
+    def is_time(self) -> bool:
+        return self.kind in (Kind.DATE, Kind.DATETIME)
+
+
+class Column(NamedTuple):
+    """A column's values, in the form that its kind calls for.
+
+    - Numbers: float32 or float64, with NaN for a gap. Whole numbers beyond 2**53 stay integers (of
+      NumPy or Python), with `gaps` beside them.
+    - Levels: int32 positions in `feature.levels`, with -1 for a gap.
+    - Times: datetime64 in a unit of `NANOSECONDS`, with NaT for a gap; in UTC if there is a time zone.
+    """
+
+    feature: Feature
+    values: Array
+    gaps: Array | None = None
+    is_declared: bool = False  # Whether the levels come from a dtype or a header, not from the values.
+
+    @property
+    def name(self) -> str:
+        return self.feature.name
+
+    def is_missing(self) -> Array:
+        if self.feature.has_levels:
+            return self.values < 0
+        if self.values.dtype.kind in "fM":
+            return np.isnan(self.values)
+        return np.zeros(len(self.values), bool) if self.gaps is None else self.gaps
+
+    def take(self, rows: Array) -> "Column":
+        """The column that these rows alone would have given."""
+        taken = self._replace(values=self.values[rows], gaps=None if self.gaps is None else self.gaps[rows])
+        return taken.without_absent_levels() if self.feature.has_levels and not self.is_declared else taken
+
+    def without_absent_levels(self) -> "Column":
+        levels = self.feature.levels
+        present = np.flatnonzero(np.bincount(self.values + 1, minlength=len(levels) + 1)[1:])
+        return self.with_levels([levels[code] for code in present.tolist()])
+
+    def with_levels(self, levels: Sequence[Level]) -> "Column":
+        """Code the values by these levels. A value that is not among them becomes a gap."""
+        if tuple(levels) == self.feature.levels:
+            return self
+        codes = np.array([*match_levels(self.feature.levels, levels), -1], np.int32)
+        return self._replace(feature=self.feature._replace(levels=tuple(levels)), values=codes[self.values])
+
+
+def level_text(level: object) -> str:
+    if isinstance(level, float) and level.is_integer() and abs(level) < 1e16:
+        return str(int(level))
+    return str(level)
+
+
+def match_levels(values: Iterable[Level], levels: Sequence[Level]) -> list[int]:
+    """Each value's position among the levels, or -1. The number 3 also matches the text "3"."""
+    codes: dict[Level, int] = {level_text(level): code for code, level in enumerate(levels)}
+    codes.update((level, code) for code, level in enumerate(levels))
+    return [codes[value] if value in codes else codes.get(level_text(value), -1) for value in values]
+
+
+@dataclass
+class Table:
+    columns: list[Column]
+    n_rows: int
+    is_named: bool = True  # If not, columns match by position.
+    matrix: Array | None = None  # A float matrix of which the columns are views, if there is one.
+
+    def __post_init__(self) -> None:
+        if self.is_named:
+            check_distinct(self.names)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.feature.name for column in self.columns]
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return tuple([column.feature for column in self.columns])
+
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[find_name(name, self.names)]
+
+    def take(self, rows: Array) -> "Table":
+        if self.matrix is None:
+            columns = [column.take(rows) for column in self.columns]
+            return Table(columns, len(columns[0].values), self.is_named)
+        matrix = self.matrix[rows]
+        columns = [Column(column.feature, matrix[:, index]) for index, column in enumerate(self.columns)]
+        return Table(columns, len(matrix), self.is_named, matrix)
+
+    def with_columns(self, columns: list[Column]) -> "Table":
+        is_same = len(columns) == len(self.columns) and all(
+            new is old for new, old in zip(columns, self.columns, strict=True)
+        )
+        return self if is_same else replace(self, columns=columns, matrix=None)
+
+
+def check_distinct(names: Sequence[str]) -> None:
+    if len(set(names)) < len(names):
+        repeated = next(name for name, count in Counter(names).items() if count > 1)
+        raise DataError(f"Duplicate column name {repeated!r}: every column needs a name of its own.")
+
+
+def find_name(name: str, names: Sequence[str], what: str = "column") -> int:
+    if name in names:
+        return names.index(name)
+    nearest = get_close_matches(name, names, n=1)
+    advice = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    raise DataError(f"There is no {what} {name!r}.{advice}")

@@ -1,0 +1,100 @@
+"""The column to predict, and the rows' weights."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from plaintree.data.arrays import as_numbers, distinct_values
+from plaintree.data.convert import as_column
+from plaintree.data.table import Array, Column, Kind
+from plaintree.errors import DataError
+
+_MAX_WEIGHT = 1e100  # Squares of sums of weights must stay finite.
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a tree predicts."""
+
+    name: str
+    classes: Array | None = None  # Sorted, as scikit-learn expects. None in regression.
+    tie_order: tuple[int, ...] = ()  # Class numbers in their declared order: the first wins a tie.
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.tie_order)
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    outcome: Outcome
+    values: Array  # float64: the class number or the value.
+    n_declared_classes: int = 0
+
+
+def as_target(y: Any, is_classification: bool) -> Target:
+    label = getattr(y, "name", None)
+    name = label if isinstance(label, str) and label else "y"
+    dtype = getattr(y, "dtype", None)
+    if is_classification and isinstance(dtype, np.dtype) and dtype.kind in "iub" and y.ndim == 1:
+        return _classes(name, *distinct_values(np.asarray(y)))
+    column = as_column(name, y)
+    n_missing = int(column.is_missing().sum())
+    if n_missing:
+        raise DataError(
+            f"The target {name!r} is missing (NaN or None) in {n_missing:,} row(s), first in row "
+            f"{int(column.is_missing().argmax())}. Leave those rows out."
+        )
+    if column.feature.is_time:
+        raise DataError(f"The target {name!r} holds dates. Turn them into numbers or text.")
+    if column.values.dtype.kind == "f" and np.isinf(column.values).any():
+        raise DataError(f"The target {name!r} holds infinity.")
+    if not is_classification:
+        return Target(Outcome(name), as_numbers(column).values.astype(np.float64))
+    if column.feature.kind != Kind.NUMBER:
+        return _classes_from_levels(column, dtype)
+    classes, codes = distinct_values(column.values)
+    if np.any(classes % 1):
+        raise DataError(
+            f"Unknown label type: the target {name!r} is continuous, with values such as "
+            f"{classes[classes % 1 != 0][0]}. Use a regressor, or give the classes as text."
+        )
+    if not isinstance(dtype, np.dtype) or dtype.kind != "f":
+        was_float = isinstance(y[0], float) if isinstance(y, list | tuple) else "float" in str(dtype).lower()
+        classes = classes if was_float else np.array([int(label) for label in classes.tolist()])
+    return _classes(name, classes, codes)
+
+
+def _classes(name: str, classes: Array, codes: Array) -> Target:
+    return Target(Outcome(name, classes, tuple(range(len(classes)))), codes.astype(np.float64), len(classes))
+
+
+def _classes_from_levels(column: Column, dtype: Any) -> Target:
+    declared = column.without_absent_levels().feature.levels
+    is_text = any(isinstance(level, str) for level in declared)
+    levels = sorted(declared, key=str if is_text else float)
+    positions = {level: position for position, level in enumerate(levels)}
+    keeps_dtype = not is_text or (isinstance(dtype, np.dtype) and dtype.kind == "U")
+    classes = np.array(levels, None if keeps_dtype else object)
+    if isinstance(dtype, np.dtype) and dtype.kind == "S":
+        classes = np.strings.encode(classes.astype(str))
+    outcome = Outcome(column.name, classes, tuple(positions[level] for level in declared))
+    return Target(outcome, column.with_levels(levels).values.astype(np.float64), len(column.feature.levels))
+
+
+def as_weights(weights: Any, n_rows: int) -> Array:
+    try:
+        values = np.array(weights, np.float64)
+    except (TypeError, ValueError):
+        raise DataError("The weights must be numbers.") from None
+    if values.ndim == 0:
+        values = np.full(n_rows, values)
+    if values.shape != (n_rows,):
+        raise DataError(f"Unequal lengths: X has {n_rows:,} rows, but the weights have shape {values.shape}.")
+    is_valid = (values >= 0) & (values <= _MAX_WEIGHT)
+    if not is_valid.all():
+        row = int(is_valid.argmin())
+        fault = "negative" if values[row] < 0 else "missing" if np.isnan(values[row]) else "too large"
+        raise DataError(f"The weight of row {row} is {fault}: {values[row]}.")
+    return values

@@ -1,0 +1,142 @@
+"""Everything that a fit learns from, checked and with each column's kind settled."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from plaintree.data.arrays import as_category, as_level
+from plaintree.data.table import Array, Column, Kind, Table, find_name, level_text, match_levels
+from plaintree.data.target import Target, as_weights
+from plaintree.errors import DataError, SettingError
+from plaintree.settings import Settings
+
+FEW_WHOLE_VALUES = 10
+_GLANCE = 200  # Rows that are enough to rule most columns out as having few values.
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    table: Table
+    target: Target
+    weights: Array | None  # All positive, and at least 1 on average. None if all are 1.
+
+    @property
+    def n_cells(self) -> int:
+        return self.table.n_rows * len(self.table.columns)
+
+
+def training_set(table: Table, target: Target, sample_weight: Any, settings: Settings) -> TrainingSet:
+    n_rows = table.n_rows
+    if not table.columns:
+        raise DataError(f"X has 0 feature(s) (shape=({n_rows}, 0)) while a minimum of 1 is required.")
+    if n_rows == 0:
+        raise DataError("X has no rows.")
+    if len(target.values) != n_rows:
+        raise DataError(f"Unequal lengths: X has {n_rows:,} rows, but y has {len(target.values):,}.")
+    weights = row_weights(target, sample_weight, settings.class_weight)
+    if weights is not None:
+        if not weights.all():
+            kept = np.flatnonzero(weights)
+            table, target, weights = (
+                table.take(kept),
+                replace(target, values=target.values[kept]),
+                weights[kept],
+            )
+        # C4.5's limits and its pruning count weight as rows, so weights that sum to 1 would stop it.
+        if weights.sum() < len(weights):
+            weights = weights / weights.max()
+            weights = np.maximum(weights / weights.mean(), 1e-100)
+        if (weights == 1).all():
+            weights = None
+    if settings.criterion == "poisson" and (target.values.min() < 0 or target.values.max() == 0):
+        raise DataError("The Poisson criterion needs a target that is never negative and not always 0.")
+    return TrainingSet(_with_kinds(table, settings), target, weights)
+
+
+def row_weights(target: Target, sample_weight: Any, class_weight: Any) -> Array | None:
+    weights = None if sample_weight is None else as_weights(sample_weight, len(target.values))
+    if class_weight is not None and target.outcome.classes is not None:
+        labels = target.values.astype(np.intp)
+        factors = _class_factors(class_weight, target.outcome.classes, labels, weights)[labels]
+        weights = factors if weights is None else weights * factors
+    if weights is not None and not weights.any():
+        raise DataError("Every row has a weight of zero: at least one weight must be non-zero.")
+    return weights
+
+
+def _class_factors(class_weight: Any, classes: Array, labels: Array, weights: Array | None) -> Array:
+    if class_weight == "balanced":
+        totals = np.bincount(labels, weights, len(classes))
+        return totals.sum() / max(np.count_nonzero(totals), 1) / np.where(totals > 0, totals, np.inf)
+    factors = np.ones(len(classes))
+    codes = match_levels(class_weight, classes.tolist())
+    for (label, factor), code in zip(class_weight.items(), codes, strict=True):
+        if not isinstance(factor, Real) or not 0 <= float(factor) < 1e100:
+            raise SettingError(f"The class weight of {label!r} must be a number, not negative: {factor!r}.")
+        if code >= 0:
+            factors[code] = factor
+        elif len(set(codes) - {-1}) < len(classes):  # A fold may lack a class; a misspelling leaves one over.
+            raise SettingError(f"class_weight names {label!r}, but the classes are {classes.tolist()}.")
+    return factors
+
+
+def find_columns(wanted: Iterable[Any], names: list[str], setting: str) -> list[int]:
+    """Positions of columns that are given by name, by position or as a mask."""
+    keys = [wanted] if isinstance(wanted, str) else list(wanted)
+    if keys and all(isinstance(key, bool | np.bool_) for key in keys):
+        if len(keys) != len(names):
+            raise SettingError(f"{setting} is a mask of {len(keys)}, but there are {len(names)} columns.")
+        return [position for position, key in enumerate(keys) if key]
+    for key in keys:
+        if not isinstance(key, str) and not (isinstance(key, Integral) and 0 <= int(key) < len(names)):
+            raise SettingError(f"{setting} holds {key!r}, which is no column's name or position.")
+    return [find_name(key, names) if isinstance(key, str) else int(key) for key in keys]
+
+
+def _with_kinds(table: Table, settings: Settings) -> Table:
+    columns = list(table.columns)
+    chosen = settings.categorical_features
+    if chosen is not None and not (isinstance(chosen, str) and chosen == "from_dtype"):
+        for position in find_columns(chosen, table.names, "categorical_features"):
+            column = as_category(columns[position])
+            columns[position] = column._replace(feature=column.feature._replace(kind=Kind.CATEGORY))
+    if settings.ordered is not None:
+        orders = settings.ordered
+        positions = find_columns(orders, table.names, "ordered")
+        levels = list(orders.values()) if isinstance(orders, Mapping) else [None] * len(positions)
+        for position, order in zip(positions, levels, strict=True):
+            columns[position] = as_ordered(columns[position], order)
+    if settings.preset.counts_are_categories:
+        columns = [as_category(column) if _has_few_whole_values(column) else column for column in columns]
+    return table.with_columns(columns)
+
+
+def as_ordered(column: Column, order: Iterable[Any] | None) -> Column:
+    column = as_category(column)
+    if order is not None:
+        levels = [as_level(level) for level in order]
+        if isinstance(order, str) or len(set(map(level_text, levels))) < len(levels):
+            raise SettingError(f"The order of {column.name!r} must be a list of distinct levels.")
+        present = column.without_absent_levels().feature.levels
+        left_out = [
+            level for level, code in zip(present, match_levels(present, levels), strict=True) if code < 0
+        ]
+        if left_out:
+            raise SettingError(f"The order of {column.name!r} leaves out its level {left_out[0]!r}.")
+        column = column.with_levels(levels)._replace(is_declared=True)
+    return column._replace(feature=column.feature._replace(kind=Kind.ORDERED))
+
+
+def _has_few_whole_values(column: Column) -> bool:
+    if column.feature.kind != Kind.NUMBER:
+        return False
+    for stop in (_GLANCE, None):
+        values = column.values[:stop]
+        known = values[values == values] if column.gaps is None else values[~column.gaps[:stop]]
+        distinct = np.unique(known).tolist()
+        if len(distinct) > FEW_WHOLE_VALUES or any(value % 1 != 0 for value in distinct):
+            return False
+    return bool(distinct)

@@ -1,0 +1,50 @@
+"""Writing a file so that it is never seen half written."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from plaintree.errors import SettingError
+
+FilePath = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """Give a temporary path to write to, which takes the place of `path` if all goes well."""
+    if Path(path).exists() and not Path(path).is_file():  # A device or a pipe cannot be replaced.
+        yield Path(path)
+        return
+    target = Path(path).resolve()
+    temporary = target.with_name(f".{os.urandom(6).hex()}.{target.name[-100:]}")
+    try:
+        temporary.touch(exist_ok=False)
+        yield temporary
+        with temporary.open("r+b") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, temporary)
+        os.replace(temporary, target)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: FilePath, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="\n")
+
+
+def check_output(output: Path | None, *inputs: Path | None) -> None:
+    """Refuse, before any long work, an output that cannot be written or that would replace an input."""
+    if output is None:
+        return
+    if output.is_dir():
+        raise SettingError(f"{output} is a folder. Name a file to write.")
+    if not output.parent.is_dir():
+        raise SettingError(f"{output} cannot be written: there is no folder {output.parent}.")
+    if output.exists() and any(source and source.exists() and output.samefile(source) for source in inputs):
+        raise SettingError(f"{output} is also an input, and would be overwritten. Name another file.")

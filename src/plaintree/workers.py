@@ -1,0 +1,53 @@
+"""The threads of one fit or prediction."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Told what is being done, and how much of it (0 to 1) is finished. Any thread may call it.
+Progress = Callable[[str, float], None]
+
+_CELLS_PER_THREAD = 20_000  # With fewer, handing work over takes longer than doing it.
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """`None` is every core, or the share that a parallel caller such as joblib has set aside."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if n_jobs is None:
+        allowed = os.environ.get("OMP_NUM_THREADS", "")
+        return max(1, min(cores, int(allowed))) if allowed.isdecimal() else cores
+    return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+
+
+class Workers:
+    """A thread pool that lives for one call, so that it is safe to fork between calls."""
+
+    def __init__(self, n_jobs: int | None, n_cells: int, progress: Progress | None = None) -> None:
+        self.count = 1 if n_cells < 2 * _CELLS_PER_THREAD else count_threads(n_jobs)
+        self.count = max(1, min(self.count, n_cells // _CELLS_PER_THREAD))
+        self.progress: Progress = progress or (lambda activity, finished: None)
+        self.is_cancelled = False
+        self._pool = ThreadPoolExecutor(self.count, "plaintree") if self.count > 1 else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        # After Ctrl-C, tasks that are under way see the flag and end by themselves.
+        self.is_cancelled = True
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def map(self, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        if self._pool is None or len(items) < 2:
+            return [task(item) for item in items]
+        return list(self._pool.map(task, items))
+
+    def ranges(self, length: int, longest: int) -> list[tuple[int, int]]:
+        """Even ranges that cover `length`, in a number that the threads can share equally."""
+        n_ranges = min(length, self.count * -(-length // (self.count * max(1, longest))))
+        return [(length * index // n_ranges, length * (index + 1) // n_ranges) for index in range(n_ranges)]
