@@ -1,0 +1,1 @@
+"""One grower; ID3, C4.5 and CART are presets of it."""

@@ -1,0 +1,259 @@
+"""Grows a tree on sorted rows, sharing the work among threads.
+
+Near the root, threads take blocks of a node's columns. Below, each takes whole subtrees. A node's split
+depends only on its own rows, so the tree is the same however the work is shared.
+"""
+
+import heapq
+from dataclasses import replace
+
+import numpy as np
+
+from plaintree.data.table import Array
+from plaintree.data.training import TrainingSet
+from plaintree.grow.rules import make_problem, make_rules
+from plaintree.grow.sorting import select_rows, sort_rows
+from plaintree.grow.task import Engine, Task, site_sizes
+from plaintree.grow.thresholds import set_thresholds
+from plaintree.kernels import layout
+from plaintree.kernels.advance import DIVIDE, OPEN, PARTITION, SEARCH, WHOLE_SUBTREES
+from plaintree.kernels.layout import Rows
+from plaintree.kernels.search import next_random
+from plaintree.settings import Settings
+from plaintree.tree.tree import Tree
+from plaintree.workers import Workers
+
+_TASKS_PER_THREAD = 3
+_CELLS_PER_BLOCK = 1 << 24  # Keeps one call short enough for Ctrl-C.
+_SMALL_NODE_CELLS = 10_000  # Such a subtree costs less to grow than to step through from Python.
+COLLAPSE_MARGIN = 1e-3
+
+
+class Grower:
+    """Grows trees on a training set or on parts of it, and sorts only once."""
+
+    def __init__(self, data: TrainingSet, settings: Settings, workers: Workers) -> None:
+        self.data = data
+        self.settings = settings
+        self.workers = workers
+        self.problem = make_problem(data, settings)
+        # Sharing a gap row among branches needs weights, and room for the copies.
+        self.shares_gaps = settings.missing == "fractional" and any(
+            column.is_missing().any() for column in data.table.columns
+        )
+        self._sorted: Rows | None = None
+
+    def sorted_rows(self, is_wanted: Array | None = None) -> Rows:
+        """Rows for one tree to rearrange. All of them can be had without a copy, so ask for those last."""
+        rows, data = self._sorted, self.data
+        if rows is None:
+            if self.shares_gaps and data.weights is None:
+                data = replace(data, weights=np.ones(data.table.n_rows))
+            rows = sort_rows(data, self.workers, by_target=self.settings.criterion == "absolute_error")
+        self._sorted = None if is_wanted is None else rows
+        return rows if is_wanted is None else select_rows(rows, is_wanted, self.workers)
+
+    def engine_for(self, rows: Rows) -> Engine:
+        n_rows = len(rows.origin)
+        weight = float(rows.weight.sum()) if len(rows.weight) else n_rows
+        return Engine(
+            make_rules(self.data, self.settings, self.problem, n_rows, weight), self.problem, n_rows
+        )
+
+    def grow(self, is_wanted: Array | None = None, activity: str = "Growing") -> Tree:
+        data, settings = self.data, self.settings
+        tasks = _Growth(self, self.sorted_rows(is_wanted), activity).run()
+        nodes, values, tests, levels, stand_ins = _join(tasks)
+        tree, _ = Tree(
+            data.table.features, data.target.outcome, nodes, values, tests, levels,
+            data.table.is_named, data.weights is not None, settings.missing == "surrogate",
+        ).renumbered(stand_ins)  # fmt: skip
+        if settings.preset.collapses:
+            tree = tree.cut(tree.sum_over_leaves(tree.errors) >= tree.errors - COLLAPSE_MARGIN)
+        set_thresholds(tree.tests, data.table, settings.preset.threshold_is_data_value, is_wanted)
+        return tree
+
+
+class _Growth:
+    """The growing of one tree."""
+
+    def __init__(self, grower: Grower, rows: Rows, activity: str) -> None:
+        self.grower = grower
+        self.workers = grower.workers
+        self.engine = grower.engine_for(rows)
+        self.activity = activity
+        self.tasks: list[Task] = []
+        self.weight = float(rows.weight.sum()) if len(rows.weight) else len(rows.origin)
+        self.settled_weight = 0.0
+        if grower.settings.max_leaf_nodes is not None:
+            self.large = _SMALL_NODE_CELLS // self.engine.n_columns
+        else:
+            n_tasks = 1 if self.workers.count == 1 else _TASKS_PER_THREAD * self.workers.count
+            self.large = min(self.engine.n_rows // n_tasks, _CELLS_PER_BLOCK // self.engine.n_columns)
+        root = np.zeros(1, layout.SITE)
+        root["stop"] = len(rows.origin)
+        root["seed"] = next_random((grower.settings.random_state or 0) % 2**31)
+        self._add_task(rows, root)
+
+    def run(self) -> list[Task]:
+        if self.grower.settings.max_leaf_nodes is None:
+            self._grow_all()
+        else:
+            self._grow_best_first(self.grower.settings.max_leaf_nodes)
+        return self.tasks
+
+    def _is_large(self, task: Task) -> bool:
+        return task.n_rows > self.large and len(task.seeds) == 1
+
+    def _add_task(self, rows: Rows, seeds: Array) -> Task:
+        n_rows = int(site_sizes(seeds).sum())
+        is_large = n_rows > self.large and len(seeds) == 1
+        owns_rows = self.grower.shares_gaps and (not is_large or seeds["gap_stop"][0] > 0)
+        capacity = 0 if is_large else min(n_rows // 2, 2 << min(self.engine.rules.max_depth, 12))
+        self.tasks.append(Task(self.engine, rows, seeds, capacity + self.engine.n_parts, bool(owns_rows)))
+        return self.tasks[-1]
+
+    def _child_tasks(self, task: Task) -> list[Task]:
+        """A task for each large child of a node. Small siblings share one."""
+        children = task.children_of(0)
+        batches: list[list[int]] = []
+        room = -1
+        for child, size in zip(
+            children.tolist(), site_sizes(task.shoot.sites[children]).tolist(), strict=True
+        ):
+            if size > room:
+                batches.append([])
+                room = self.large
+            batches[-1].append(child)
+            room -= size
+        tasks = [self._add_task(task.rows, task.shoot.sites[batch]) for batch in batches]
+        for child_task, batch in zip(tasks, batches, strict=True):
+            child_task.parent = task, np.array(batch)
+        task.release_rows()
+        return tasks
+
+    def _run_to_end(self, task: Task, stages: int) -> None:
+        while not task.run(stages) and not self.workers.is_cancelled:
+            self._report(task)
+
+    def _report(self, task: Task) -> None:
+        self.settled_weight += task.focus["settled_weight"]
+        task.focus["settled_weight"] = 0
+        self.workers.progress(self.activity, self.settled_weight / self.weight)
+
+    def _finish(self, task: Task) -> None:
+        self._run_to_end(task, WHOLE_SUBTREES)
+        task.release_rows()
+        self._report(task)
+
+    def _split(self, tasks: list[Task]) -> None:
+        """Split each task's one large node, with all threads on each stage."""
+        workers, n_columns = self.workers, self.engine.n_columns
+        workers.map(lambda task: self._run_to_end(task, OPEN), tasks)
+        blocks = [
+            (task, columns)
+            for task in sorted(tasks, key=lambda task: -task.n_rows)
+            if task.shoot.sites["why_leaf"][0] == layout.SPLIT
+            for columns in self._blocks(task, n_columns)
+        ]
+        workers.map(lambda block: block[0].run(SEARCH, block[1]), blocks)
+        workers.map(lambda task: task.run(DIVIDE), tasks)
+        workers.map(lambda block: block[0].run(PARTITION, block[1]), blocks)
+        for task in tasks:
+            task.focus["settled_weight"] = task.shoot.nodes["weight"][0] * (not len(task.children_of(0)))
+            self._report(task)
+
+    def _blocks(self, task: Task, n_columns: int) -> list[tuple[int, int]]:
+        if task.n_rows * n_columns < 20 * _SMALL_NODE_CELLS:
+            return [(0, n_columns)]
+        return self.workers.ranges(n_columns, _CELLS_PER_BLOCK // task.n_rows)
+
+    def _grow_all(self) -> None:
+        """Rows that are shared among branches are copied, so only a table's worth is taken up at a time."""
+        large: list[Task] = []
+        small: list[Task] = []
+        new = list(self.tasks)
+        while True:
+            for task in new:
+                (large if self._is_large(task) else small).append(task)
+            if not large or sum(task.n_rows for task in small) >= self.engine.n_rows:
+                self.workers.map(self._finish, sorted(small, key=lambda task: -task.n_rows))
+                small.clear()
+            if not large:
+                return
+            batch = [large.pop()]
+            while large and sum(task.n_rows for task in batch) + large[-1].n_rows <= self.engine.n_rows:
+                batch.append(large.pop())
+            self._split(batch)
+            new = [child for task in batch for child in self._child_tasks(task)]
+
+    def _grow_best_first(self, max_leaves: int) -> None:
+        """Keep the splits with the highest total gain, searching no large node that cannot be reached."""
+        waiting: list[tuple[float, int, Task, int]] = []
+        n_offered = 0
+
+        def offer(task: Task, nodes: list[int]) -> None:
+            nonlocal n_offered
+            for index in nodes:
+                node = task.shoot.nodes[index]
+                if node["n_children"]:
+                    n_offered += 1
+                    priority = float(
+                        f"{node['gain'] * node['weight']:.12g}"
+                    )  # So that rounding breaks no tie.
+                    heapq.heappush(waiting, (-priority, n_offered, task, index))
+
+        def start(tasks: list[Task]) -> None:
+            self._split([task for task in tasks if self._is_large(task)])
+            for task in tasks:
+                if not self._is_large(task):
+                    self._finish(task)
+                offer(task, list(range(len(task.seeds))))
+
+        start(list(self.tasks))
+        n_leaves = 1
+        while waiting:
+            _, _, task, index = heapq.heappop(waiting)
+            children = task.children_of(index)
+            if n_leaves + len(children) - 1 > max_leaves:
+                task.shoot.nodes["n_children"][index] = 0
+                continue
+            n_leaves += len(children) - 1
+            if self._is_large(task):
+                start(self._child_tasks(task))
+            else:
+                offer(task, children.tolist())
+
+
+def _join(tasks: list[Task]) -> tuple[Array, Array, Array, Array, Array]:
+    """Lay the tasks' nodes, values, tests and levels end to end. Each seed stands in for its original."""
+    sizes = np.array([task.focus[["n_nodes", "n_tests", "n_levels"]].item() for task in tasks])
+
+    def joined(name: str, size: int) -> Array:
+        parts = [getattr(task.shoot, name)[:count] for task, count in zip(tasks, sizes[:, size], strict=True)]
+        # As bytes, because NumPy copies records field by field.
+        return (
+            parts[0]
+            if len(parts) == 1
+            else np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+        )
+
+    nodes, values, tests, levels = (
+        joined("nodes", 0),
+        joined("values", 0),
+        joined("tests", 1),
+        joined("levels", 2),
+    )
+    stand_ins = np.arange(len(nodes))
+    if len(tasks) > 1:
+        starts = sizes.cumsum(axis=0) - sizes
+        nodes["first_child"] += starts[:, 0].repeat(sizes[:, 0])
+        nodes["first_test"] += starts[:, 1].repeat(sizes[:, 0])
+        for end in ("level_start", "level_stop"):
+            tests[end] += starts[:, 2].repeat(sizes[:, 1])
+        first_node = dict(zip(tasks, starts[:, 0].tolist(), strict=True))
+        for task in tasks:
+            if task.parent is not None:
+                parent, originals = task.parent
+                stand_ins[first_node[parent] + originals] = first_node[task] + np.arange(len(originals))
+    return nodes, values, tests, levels, stand_ins

@@ -1,0 +1,106 @@
+"""Sorts a table's columns into words, once for a whole fit."""
+
+import numpy as np
+
+from plaintree.data.table import Array, Column, Table
+from plaintree.data.training import TrainingSet
+from plaintree.kernels.layout import Rows
+from plaintree.kernels.sort import pack_keys, rank_keys, renumber, sort_codes
+from plaintree.workers import Workers
+
+_CELLS_PER_TASK = 1 << 17
+_COLUMNS_PER_CACHE_LINE = 8
+
+
+def empty_rows(n_columns: int, capacity: int, is_weighted: bool, needs_residuals: bool = False) -> Rows:
+    return Rows(
+        words=np.empty((n_columns, capacity), np.int64),
+        origin=np.empty(capacity, np.int32),
+        weight=np.empty(capacity * is_weighted),
+        mass=np.empty(capacity * is_weighted),
+        amount=np.empty(capacity),
+        residual=np.empty(capacity * needs_residuals),
+        slot=np.empty(capacity, np.int32),
+        place=np.empty(capacity, np.int32),
+    )
+
+
+def sort_rows(data: TrainingSet, workers: Workers, by_target: bool) -> Rows:
+    """With `by_target`, the rows are numbered in the order of their targets."""
+    table = data.table
+    rows = empty_rows(len(table.columns), table.n_rows, data.weights is not None, by_target)
+    rows.origin[:] = np.argsort(data.target.values, kind="stable") if by_target else np.arange(table.n_rows)
+    if data.weights is not None:
+        data.weights.take(rows.origin, out=rows.weight)
+    if by_target:
+        rows.place[rows.origin] = np.arange(table.n_rows)
+    longest = max(_CELLS_PER_TASK // table.n_rows, 1 if table.matrix is None else _COLUMNS_PER_CACHE_LINE)
+
+    def sort(columns: tuple[int, int]) -> None:
+        words = rows.words[slice(*columns)]
+        _sort_columns(table, slice(*columns), words)
+        if by_target:
+            renumber(words, rows.place, words, steps=data.n_cells)
+        workers.progress("Sorting", columns[1] / len(table.columns))
+
+    workers.map(sort, workers.ranges(len(table.columns), longest))
+    return rows
+
+
+def select_rows(rows: Rows, is_wanted: Array, workers: Workers) -> Rows:
+    """A copy with only some table rows, still sorted."""
+    keep = is_wanted[rows.origin]
+    place = np.where(keep, keep.cumsum(dtype=np.int32) - 1, np.int32(-1))
+    n_columns = len(rows.words)
+    selected = empty_rows(n_columns, int(keep.sum()), len(rows.weight) > 0, len(rows.residual) > 0)
+    selected.origin[:] = rows.origin[keep]
+    if len(rows.weight):
+        selected.weight[:] = rows.weight[keep]
+    workers.map(
+        lambda columns: renumber(rows.words[columns], place, selected.words[columns], steps=rows.words.size),
+        [slice(*columns) for columns in workers.ranges(n_columns, n_columns)],
+    )
+    return selected
+
+
+def _sort_columns(table: Table, columns: slice, words: Array) -> None:
+    steps = table.n_rows * len(table.columns)
+    if table.matrix is not None:
+        unfinished = _sort_floats(table.matrix[:, columns], words, steps).tolist()
+    else:
+        unfinished = [
+            index
+            for index, column in enumerate(table.columns[columns])
+            if column.feature.has_levels
+            or column.values.dtype.kind != "f"
+            or _sort_floats(column.values[:, None], words[index : index + 1], steps).size
+        ]
+    for index in unfinished:
+        codes, n_codes = _codes(table.columns[columns.start + index])
+        sort_codes(codes, np.zeros(n_codes + 1, np.int64), words[index], steps=steps)
+
+
+def _sort_floats(matrix: Array, words: Array, steps: int) -> Array:
+    """Returns the columns whose values lie too close together to be sorted this way."""
+    bits = matrix.view(f"i{matrix.itemsize}")
+    widen = 64 - 8 * matrix.itemsize
+    infinity = 0x7F800000 << 32 if widen else 0x7FF << 52
+    row_mask = (1 << len(matrix).bit_length()) - 1
+    lost = np.zeros(len(words), np.int64)
+    pack_keys(bits, widen, infinity, row_mask, words, lost, steps=steps)
+    words.sort()
+    rank_keys(bits, widen, infinity, row_mask, words, lost, steps=steps)
+    return lost.nonzero()[0]
+
+
+def _codes(column: Column) -> tuple[Array, int]:
+    if column.feature.has_levels:
+        return np.require(column.values, np.int32, ["C", "W"]), len(column.feature.levels)
+    is_known = ~column.is_missing()
+    known = column.values[is_known]
+    distinct, positions = np.unique(
+        known.view(np.int64) if column.feature.is_time else known, return_inverse=True
+    )
+    codes = np.full(len(is_known), -1, np.int32)
+    codes[is_known] = positions
+    return codes, len(distinct)

@@ -1,0 +1,80 @@
+"""The one module that imports Numba."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+from plaintree.kernels.runtime import HELPERS, Kernel
+
+_log = logging.getLogger("plaintree")
+
+# Kernels allocate nothing, so they can do without reference counts, which cost more than a small node.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Notice(event.Listener):
+    """Says that compiling has begun. Numba sends no such event for code found in its cache."""
+
+    def __init__(self, kernel: Kernel, is_kept: bool) -> None:
+        self.kernel = kernel
+        self.when = "once; it is kept for later runs" if is_kept else "no cache folder is writable"
+
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func is self.kernel.function:
+            _log.warning("Compiling the code that %s (%s).", self.kernel.purpose, self.when)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+def compile_kernel(kernel: Kernel, arguments: tuple[Any, ...], receipt: Path) -> Callable[..., Any]:
+    """Compile a kernel for these arguments, or load it from the cache."""
+    while HELPERS:
+        function, inline = HELPERS.pop()
+        register_jitable(forceinline=inline, **_OPTIONS)(function)
+    types = [numba.typeof(argument) for argument in arguments]
+    if kernel.strided:
+        types[0] = types[0].copy(layout="A", readonly=True)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(kernel.function)
+    is_kept = _cache_in(receipt.parent, dispatcher)
+    with event.install_listener("numba:compile", _Notice(kernel, is_kept)):
+        _interruptibly(lambda: dispatcher.compile(tuple(types)))
+    dispatcher.disable_compile()
+    if is_kept:
+        receipt.touch()
+    return dispatcher
+
+
+def _cache_in(folder: Path, dispatcher: Any) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "writable").touch()
+    except OSError:
+        return False
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        dispatcher.enable_caching()
+    finally:
+        numba.config.CACHE_DIR = previous
+    return True
+
+
+def _interruptibly(action: Callable[[], object]) -> None:
+    """LLVM holds its thread for seconds at a time, so Ctrl-C needs another one to land on."""
+    outcome: Future[object] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(action())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    outcome.result()

@@ -1,0 +1,159 @@
+"""Tallies of rows, and what a split of them gains.
+
+A side's *merit* is its loss (weight times impurity) negated, less terms that are the same for every
+split. A split's gain is the merit of its sides less the merit of the whole.
+"""
+
+import math
+
+import numpy as np
+
+from plaintree.kernels.layout import (
+    ENTROPY,
+    GAP_WORD,
+    GINI,
+    POISSON,
+    RANK_MASK,
+    RIGHT,
+    ROW_MASK,
+    ROWS,
+    SUMS,
+    WEIGHT,
+    Array,
+    Record,
+    Rows,
+    Rules,
+)
+from plaintree.kernels.runtime import helper, inlined
+
+
+@inlined
+def xlogx(table: Array, x: float) -> float:
+    if x < table.shape[0]:
+        whole = int(x)
+        if whole == x:
+            return table[np.uint64(whole)]
+    return x * math.log2(x)
+
+
+@inlined
+def single_merit(
+    criterion: int, table: Array, floor: float, weight: float, amount: float, mean: float
+) -> float:
+    """The merit of a side with one sum. `mean` is the whole's sum over its weight."""
+    if criterion == ENTROPY:
+        return xlogx(table, amount) + xlogx(table, weight - amount) - xlogx(table, weight)
+    excess = amount - weight * mean
+    if criterion == POISSON:
+        if amount + weight * floor <= 0:
+            return -math.inf  # A leaf that predicts 0 would have an infinite deviance on new rows.
+        expected = weight * (mean + floor)
+        ratio = max(excess / expected, -1 + 1e-16)
+        return (expected + excess) * math.log1p(ratio) - excess
+    return (2 if criterion == GINI else 1) * excess * excess / weight
+
+
+@helper
+def merit(criterion: int, table: Array, focus: Record, side: Array, whole: Array) -> float:
+    weight = side[WEIGHT]
+    if focus["width"] == 1:
+        return single_merit(criterion, table, focus["floor"], weight, side[SUMS], whole[SUMS] / whole[WEIGHT])
+    result = 0.0
+    if criterion == ENTROPY:
+        for index in range(SUMS, SUMS + focus["width"]):
+            result += xlogx(table, side[index])
+        return result - xlogx(table, weight)
+    share = weight / whole[WEIGHT]
+    for index in range(SUMS, SUMS + focus["width"]):
+        excess = side[index] - share * whole[index]
+        result += excess * excess
+    return result / weight
+
+
+@inlined
+def two_way_merit(
+    criterion: int, table: Array, focus: Record, left: Array, whole: Array, tallies: Array
+) -> float:
+    right = tallies[RIGHT]
+    subtract(right, whole, left, focus["width"])
+    return merit(criterion, table, focus, left, whole) + merit(criterion, table, focus, right, whole)
+
+
+@inlined
+def clear(tally: Array, width: int) -> None:
+    for index in range(SUMS + width):
+        tally[index] = 0.0
+
+
+@inlined
+def add(tally: Array, other: Array, sign: float, width: int) -> None:
+    for index in range(SUMS + width):
+        tally[index] += sign * other[index]
+
+
+@inlined
+def subtract(difference: Array, whole: Array, part: Array, width: int) -> None:
+    for index in range(SUMS + width):
+        difference[index] = whole[index] - part[index]
+
+
+@helper
+def count_rows(tally: Array, width: int, words: Array, slot: Array, amount: Array, mass: Array) -> None:
+    """Set a tally to the rows in `words`."""
+    clear(tally, width)
+    weight = amounts = 0.0
+    if width == 1:
+        for position in range(len(words)):
+            amounts += amount[words[position] & ROW_MASK]
+        tally[SUMS] = amounts
+    else:
+        for position in range(len(words)):
+            row = words[position] & ROW_MASK
+            tally[np.uint64(SUMS + slot[row])] += amount[row]
+    if len(mass):
+        for position in range(len(words)):
+            weight += mass[words[position] & ROW_MASK]
+    tally[ROWS] = len(words)
+    tally[WEIGHT] = weight if len(mass) else len(words)
+
+
+@inlined
+def mass_of(rows: Rows, row: int) -> float:
+    return rows.mass[row] if rows.mass.shape[0] else 1.0
+
+
+@inlined
+def is_large_enough(rules: Rules, n_rows: float, weight: float) -> bool:
+    return n_rows >= rules.min_leaf_rows and weight >= rules.min_leaf_weight
+
+
+@inlined
+def first_at_least(words: Array, start: int, bound: int) -> int:
+    """The first position from `start` whose word reaches `bound`; quick when that is near."""
+    stride = 1
+    while start + stride <= len(words) and words[start + stride - 1] < bound:
+        start += stride
+        stride *= 2
+    while stride > 1:
+        stride //= 2
+        if start + stride <= len(words) and words[start + stride - 1] < bound:
+            start += stride
+    return start
+
+
+@inlined
+def end_of_run(words: Array, start: int) -> int:
+    """Where the value at `start` ends."""
+    if words[start] >= GAP_WORD:
+        return len(words)
+    return first_at_least(words, start + 1, words[start] | ROW_MASK)
+
+
+@inlined
+def count_known(words: Array) -> int:
+    return len(words) if words[len(words) - 1] < GAP_WORD else first_at_least(words, 0, GAP_WORD)
+
+
+@inlined
+def same_value(word: int, other: int) -> bool:
+    return (word ^ other) & RANK_MASK == 0

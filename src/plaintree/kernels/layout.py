@@ -1,0 +1,215 @@
+"""The arrays that the kernels share, and the codes in them.
+
+Every column is held as sorted 64-bit *words*: the rank of a value above the number of its row. A node
+owns the same range of positions in every column, and its rows are numbered with that range too. So
+whatever a scan looks up by row lies close together, however large the table is.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Record = Any  # One element of a structured array.
+
+ROW_BITS = 32
+ROW_MASK = (1 << ROW_BITS) - 1
+RANK_MASK = ~ROW_MASK
+GAP_WORD = ((1 << 31) - 1) << ROW_BITS  # A missing value ranks above every other.
+
+GINI, ENTROPY, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR = range(5)
+
+# What becomes of a row that lacks the value that a node tests.
+OWN_BRANCH, FRACTIONAL, LEARNED_SIDE, SURROGATE = range(4)
+
+# Kinds of test.
+THRESHOLD, LEVELS, IS_MISSING = range(3)
+NO_BRANCH = -1  # A test cannot place the row.
+EVERY_BRANCH = -1  # As a node's `gap_child`: the row goes down all branches in shares.
+
+# Why a node is a leaf.
+SPLIT, PURE, TOO_DEEP, TOO_SMALL, NO_CANDIDATE, NO_GAIN, SMALL_GAIN, EMPTY = range(8)
+
+# A tally is a vector that sums up some rows. With three or more classes in the node it has one sum for
+# each; otherwise it has one sum, of the rarer class's weight or of weighted residuals.
+ROWS, WEIGHT, SUMS = range(3)
+
+# A multiway split gives each absent level its own empty leaf, up to this many. Beyond, they share one.
+MAX_EMPTY_BRANCHES = 100
+
+
+def _record(**fields: Any) -> np.dtype[Any]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+NODE = _record(
+    weight="f8",
+    impurity="f8",
+    spread="f8",  # The target's standard deviation, in regression.
+    gain="f8",  # The score that won the split, as a fall in impurity.
+    n_rows="i4",  # Rows that reach the node, whole or in part.
+    first_child="i4",
+    n_children="i4",
+    first_test="i4",  # The split, followed by its surrogates.
+    n_tests="i4",
+    gap_child="i4",  # The branch for a row that no test can place.
+    saw_gaps="i4",  # Whether any training row here lacked the split's value.
+)
+
+TEST = _record(
+    threshold="f8",
+    remainder="f8",  # What a threshold beyond 2**53 lost in becoming a float.
+    agreement="f8",  # Of a surrogate with the split.
+    adjusted_agreement="f8",
+    column="i4",
+    kind="i4",
+    low_branch="i4",  # Where values up to the threshold go.
+    other_branch="i4",  # Where levels that the test does not list go.
+    level_start="i4",  # The test's range in the table of (level, branch) pairs, sorted by level.
+    level_stop="i4",
+    low_origin="i4",  # While growing: the table rows on either side of the cut.
+    high_origin="i4",
+)
+
+# What a node needs only while it grows.
+SITE = _record(
+    share="f8",  # Of the gap rows' weight.
+    start="i8",
+    stop="i8",
+    gap_start="i8",  # Rows that lacked the parent's value, which siblings share.
+    gap_stop="i8",
+    free="i8",  # The first position that no waiting node needs.
+    depth="i4",
+    seed="i4",
+    why_leaf="i4",
+    next="i4",  # The node to visit after this one's subtree.
+)
+
+# The best split of one column. Gains are totals: weight times the fall in impurity.
+CANDIDATE = _record(
+    gain="f8",
+    penalty="f8",  # C4.5's MDL correction.
+    split_information="f8",
+    cut="i8",  # How many of the column's words lie at or below the threshold.
+    gaps_go_low="i4",
+    is_drawn="i4",  # Whether `max_features` let the column compete.
+)
+
+# The node in hand, and how far the work has come.
+FOCUS = _record(
+    loss="f8",  # Weight times impurity.
+    tolerance="f8",  # Gains this close differ only by rounding, and so tie.
+    unit="f8",  # Turns gains back into the target's own scale.
+    floor="f8",  # The Poisson criterion's lowest target, on the residuals' scale.
+    mean_gain="f8",
+    settled_weight="f8",
+    node="i8",
+    width="i8",  # How many sums a tally has.
+    n_parts="i8",  # Into how many ranges the words must be parted; 0 if no child needs them.
+    n_seeds="i8",
+    n_nodes="i8",
+    n_tests="i8",
+    n_levels="i8",
+)
+
+# One comparison made in pruning, in the order that they were made.
+KEPT, MADE_LEAF, RAISED = range(3)
+DECISION = _record(
+    as_leaf="f8",
+    as_subtree="f8",
+    as_branch="f8",  # In error-based pruning: the errors of the heaviest child, given all the node's rows.
+    node="i4",
+    branch="i4",
+    outcome="i4",
+)
+
+
+class Rules(NamedTuple):
+    """How to grow. ID3, C4.5 and CART differ only in these."""
+
+    criterion: int
+    gaps: int
+    multiway: bool
+    by_gain_ratio: bool
+    needs_gain: bool
+    thorough: bool  # Find every column's best split, even where it cannot win.
+    n_classes: int
+    n_declared_classes: int
+    max_depth: int
+    max_features: int
+    max_surrogates: int
+    max_levels: int
+    min_split_rows: int
+    min_leaf_rows: int
+    min_leaf_weight: float
+    min_gain: float
+
+
+class Problem(NamedTuple):
+    """What stays the same for every node."""
+
+    target: Array  # By table row: the class number or the value.
+    n_levels: Array  # By column: 0 where it is cut by thresholds.
+    in_mean_gain: Array  # By column: whether it enters C4.5's average gain.
+    xlogx: Array  # x·log₂(x) of whole numbers.
+
+
+class Rows(NamedTuple):
+    """Sorted columns, and what is known of each row."""
+
+    words: Array
+    origin: Array  # The row's number in the table.
+    weight: Array  # Empty if all are 1, as `mass` is.
+    mass: Array  # The weight, rounded so that sums within the node are exact.
+    amount: Array  # What the row adds to its sum in a tally.
+    residual: Array  # Only for absolute error.
+    slot: Array  # Which sum that is; once the split is chosen, the row's branch.
+    place: Array  # The row's number after the split.
+
+
+class Shoot(NamedTuple):
+    """Part of a tree, grown by one thread from some seed nodes."""
+
+    nodes: Array
+    sites: Array
+    values: Array
+    tests: Array
+    levels: Array
+    focus: Array
+    total: Array  # The tally of the node in hand.
+    candidates: Array
+    part_starts: Array
+
+
+class Scratch(NamedTuple):
+    """One thread's working space."""
+
+    words: Array
+    reals: Array  # The same memory as `words`.
+    cursors: Array
+    class_slots: Array
+    tallies: Array  # Its rows are named below.
+
+
+LEFT, RIGHT, KNOWN, GAPS, SCALES = range(5)
+
+
+class Groups(NamedTuple):
+    """One thread's space for parting a column's levels in two."""
+
+    tallies: Array
+    keys: Array
+    starts: Array
+    order: Array
+    side: Array
+    best_side: Array
+
+
+class Medians(NamedTuple):
+    """One thread's space for absolute error."""
+
+    losses: Array
+    below: Array
+    above: Array
+    group: Array

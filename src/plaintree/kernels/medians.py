@@ -1,0 +1,130 @@
+"""Absolute error, whose loss is no function of a tally.
+
+For this criterion a node's rows are numbered in the order of their targets. A linked list of them then
+keeps its median in constant time while rows are taken out, which gives the loss of every tail of a
+sequence in one pass.
+"""
+
+import math
+
+from plaintree.kernels.impurity import end_of_run, same_value
+from plaintree.kernels.layout import ROW_MASK, Array, Groups, Medians, Record, Rows
+from plaintree.kernels.runtime import helper, inlined
+
+
+@inlined
+def _mass(mass: Array, row: int) -> float:
+    return mass[row] if mass.shape[0] else 1.0
+
+
+@helper
+def _add_tail_losses(
+    rows: Rows, site: Record, medians: Medians, words: Array, extra: Array, backwards: bool
+) -> None:
+    """Take out the words one by one; `extra` rows stay. Add each remainder's loss to its cut's entry."""
+    start, stop = site["start"], site["stop"]
+    amount, mass, residual = rows.amount[start:stop], rows.mass[start:stop], rows.residual[start:stop]
+    below, above, is_member = medians.below, medians.above, medians.group
+    n_rows, n_words = stop - start, len(words)
+    is_partial = n_words + len(extra) < n_rows
+    if is_partial:
+        for row in range(n_rows):
+            is_member[row] = 0
+        for position in range(n_words + len(extra)):
+            word = words[position] if position < n_words else extra[position - n_words]
+            is_member[(word & ROW_MASK) - start] = 1
+    # The list is a ring through entry `n_rows`. Balances are what lies from the median up, less the rest.
+    weight_balance = amount_balance = 0.0
+    previous = n_rows
+    for row in range(n_rows):
+        if not is_partial or is_member[row]:
+            below[row], above[previous], previous = previous, row, row
+            weight_balance += _mass(mass, row)
+            amount_balance += amount[row]
+    above[previous], below[n_rows] = n_rows, previous
+    median = above[n_rows]
+    for taken in range(n_words):
+        while median == n_rows or weight_balance < 0:
+            median = below[median]
+            weight_balance += 2 * _mass(mass, median)
+            amount_balance += 2 * amount[median]
+        while weight_balance > 2 * _mass(mass, median):
+            weight_balance -= 2 * _mass(mass, median)
+            amount_balance -= 2 * amount[median]
+            median = above[median]
+        cut = n_words - taken if backwards else taken
+        medians.losses[cut] += amount_balance - residual[median] * weight_balance
+        row = (words[cut - 1 if backwards else cut] & ROW_MASK) - start
+        sign = 1.0 if row >= median else -1.0
+        weight_balance -= sign * _mass(mass, row)
+        amount_balance -= sign * amount[row]
+        if row == median:
+            median = above[row]
+        above[below[row]], below[above[row]] = above[row], below[row]
+
+
+@helper
+def scan_medians(
+    rows: Rows,
+    site: Record,
+    focus: Record,
+    medians: Medians,
+    words: Array,
+    extra: Array,
+    first: int,
+    last: int,
+    best: float,
+) -> tuple[float, int]:
+    """Find a cut that beats `best`, with the `extra` rows on its left. Cut 0 means that none does."""
+    losses = medians.losses
+    for cut in range(len(words) + 1):
+        losses[cut] = 0.0
+    _add_tail_losses(rows, site, medians, words, extra, True)
+    _add_tail_losses(rows, site, medians, words, extra[:0], False)
+    best_cut = 0
+    for cut in range(first, last + 1):
+        gain = losses[len(words)] - losses[cut]
+        if gain > best + focus["tolerance"] and not same_value(words[cut - 1], words[cut]):
+            best, best_cut = gain, cut
+    return best, best_cut
+
+
+@helper
+def mark_groups(rows: Rows, site: Record, medians: Medians, groups: Groups, words: Array) -> None:
+    """Note each row's group, and give each group its median as a key."""
+    start = site["start"]
+    for row in range(site["stop"] - start):
+        medians.group[row] = -1
+    position = n_groups = 0
+    while position < len(words):
+        stop = end_of_run(words, position)
+        groups.keys[n_groups] = math.nan
+        medians.losses[n_groups] = 0.0
+        for member in range(position, stop):
+            row = words[member] & ROW_MASK
+            medians.group[row - start] = n_groups
+            medians.losses[n_groups] += _mass(rows.mass, row)
+        position, n_groups = stop, n_groups + 1
+    for row in range(start, site["stop"]):
+        group = medians.group[row - start]
+        if group >= 0 and math.isnan(groups.keys[group]):
+            medians.losses[group] -= 2 * _mass(rows.mass, row)
+            if medians.losses[group] <= 0:
+                groups.keys[group] = rows.residual[row]
+
+
+@helper
+def loss_of_side(rows: Rows, site: Record, group: Array, side: Array, wanted: int, weight: float) -> float:
+    """The loss of the marked groups that are on the wanted side and together have this weight."""
+    start = site["start"]
+    loss, balance = 0.0, weight
+    for row in range(start, site["stop"]):
+        if group[row - start] < 0 or side[group[row - start]] != wanted:
+            continue
+        if balance > 2 * _mass(rows.mass, row):
+            balance -= 2 * _mass(rows.mass, row)
+            loss -= rows.amount[row]
+        else:
+            loss += rows.amount[row] - balance * rows.residual[row]
+            balance = 0.0
+    return loss

@@ -1,0 +1,166 @@
+"""The best threshold on one sorted column.
+
+The inner loops only screen the cuts, by how far the left side's sums stray from their expected values.
+For Gini and squared error that distance is the gain. For entropy and Poisson deviance it is Pearson's
+χ², which is never below the gain. So only the few cuts that might win have a logarithm taken.
+"""
+
+import math
+
+import numpy as np
+
+from plaintree.kernels.impurity import (
+    mass_of,
+    merit,
+    same_value,
+    single_merit,
+    two_way_merit,
+)
+from plaintree.kernels.layout import (
+    ENTROPY,
+    GINI,
+    POISSON,
+    ROW_MASK,
+    ROWS,
+    SCALES,
+    SUMS,
+    WEIGHT,
+    Array,
+    Record,
+    Rows,
+    Rules,
+)
+from plaintree.kernels.runtime import helper, inlined
+
+_LN_2 = math.log(2)
+
+
+@inlined
+def allowed_cuts(
+    rules: Rules, rows: Rows, words: Array, min_weight: float, extra_rows: float, extra_weight: float
+) -> tuple[int, int]:
+    """The fewest and most words that may go left, when the left also gets some extra rows."""
+    first = max(1, rules.min_leaf_rows - int(extra_rows))
+    last = len(words) - rules.min_leaf_rows
+    if min_weight > 0:
+        count, weight = 0, extra_weight
+        while count < len(words) and weight < min_weight:
+            weight += mass_of(rows, words[count] & ROW_MASK)
+            count += 1
+        first = max(first, count)
+        count, weight = len(words), 0.0
+        while count > 0 and weight < min_weight:
+            count -= 1
+            weight += mass_of(rows, words[count] & ROW_MASK)
+        last = min(last, count)
+    return first, last
+
+
+@inlined
+def count_cuts(words: Array, first: int, last: int) -> int:
+    low, high = words[first - 1 : last], words[first : last + 1]
+    count = 0
+    for position in range(len(low)):
+        count += not same_value(low[position], high[position])
+    return count
+
+
+@inlined
+def scan_single_sum(
+    criterion: int,
+    table: Array,
+    focus: Record,
+    amount: Array,
+    mass: Array,
+    words: Array,
+    first: int,
+    weight: float,
+    amounts: float,
+    whole: Array,
+    best: float,
+) -> tuple[float, int]:
+    """Try each cut from `first` on, and return a gain that beats `best` with its cut, or else cut 0.
+
+    `weight` and `amounts` are what the left side holds before any of the words.
+    """
+    whole_weight, whole_amounts = whole[WEIGHT], whole[SUMS]
+    floor, tolerance = focus["floor"], focus["tolerance"]
+    mean = whole_amounts / whole_weight
+    factor = 1 / whole_weight
+    base = 0.0
+    if criterion == GINI:
+        factor /= 2
+    elif criterion == ENTROPY:
+        factor *= mean * (1 - mean) * _LN_2
+        base = single_merit(criterion, table, floor, whole_weight, whole_amounts, mean)
+    elif criterion == POISSON:
+        factor *= mean + floor
+    bar = max(best + tolerance / 2, 0.0) * factor
+    cut = 0
+    for position in range(len(words) - 1):
+        row = words[position] & ROW_MASK
+        weight += mass[row] if mass.shape[0] else 1.0
+        amounts += amount[row]
+        excess = amounts - weight * mean
+        if excess * excess < bar * weight * (whole_weight - weight):
+            continue
+        if position + 1 < first or same_value(words[position], words[position + 1]):
+            continue
+        gain = single_merit(criterion, table, floor, weight, amounts, mean) - base
+        gain += single_merit(criterion, table, floor, whole_weight - weight, whole_amounts - amounts, mean)
+        if gain > best + tolerance:
+            best, cut = gain, position + 1
+            bar = (best + tolerance / 2) * factor
+    return best, cut
+
+
+@helper
+def scan_class_sums(
+    criterion: int,
+    table: Array,
+    focus: Record,
+    slot: Array,
+    amount: Array,
+    words: Array,
+    first: int,
+    left: Array,
+    whole: Array,
+    tallies: Array,
+    best: float,
+) -> tuple[float, int]:
+    """The same for three or more classes, at a cost per row that does not grow with their number."""
+    whole_weight, weight, tolerance = whole[WEIGHT], left[WEIGHT], focus["tolerance"]
+    scales = tallies[SCALES]
+    # The distance Σ scale·(left − weight·share)² is kept as squares − 2·weight·cross + weight²·constant.
+    squares = cross = constant = 0.0
+    for index in range(SUMS, SUMS + focus["width"]):
+        share = whole[index] / whole_weight
+        scales[index] = 1 / (share * _LN_2) if criterion == ENTROPY and share > 0 else 1.0
+        squares += scales[index] * left[index] * left[index]
+        cross += scales[index] * left[index] * share
+        constant += scales[index] * share * share
+    drift = (whole[ROWS] + 16) * 2.0**-50 * whole_weight * whole_weight
+    base = merit(criterion, table, focus, whole, whole)
+    per_weight = 1 / whole_weight
+    bar = max(best, 0.0) * per_weight
+    cut = 0
+    for position in range(len(words) - 1):
+        row = words[position] & ROW_MASK
+        index = int(np.uint32(SUMS + slot[row]))
+        step = scales[index] * amount[row]
+        squares += step * (2 * left[index] + amount[row])
+        cross += step * whole[index] * per_weight
+        left[index] += amount[row]
+        weight += amount[row]
+        if squares + weight * (weight * constant - 2 * cross) + drift < bar * weight * (
+            whole_weight - weight
+        ):
+            continue
+        if position + 1 < first or same_value(words[position], words[position + 1]):
+            continue
+        left[WEIGHT] = weight
+        gain = two_way_merit(criterion, table, focus, left, whole, tallies) - base
+        if gain > best + tolerance:
+            best, cut = gain, position + 1
+            bar = best * per_weight
+    return best, cut

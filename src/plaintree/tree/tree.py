@@ -1,0 +1,211 @@
+"""The fitted tree, as flat arrays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from plaintree.data.table import Array, Feature
+from plaintree.data.target import Outcome
+from plaintree.kernels.route import breadth_first
+
+if TYPE_CHECKING:
+    from plaintree.tree.router import Router
+    from plaintree.tree.view import Node
+
+# Shares this close differ only by rounding, so the class that was declared first wins.
+CLASS_TIE = 1e-12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree:
+    """Binary and multiway trees alike. Read it through `root`; `kernels/layout.py` describes the arrays.
+
+    Nodes are numbered level by level from 0, so a parent comes before its children and siblings are
+    neighbours. A threshold on a time is in nanoseconds from 1970, and one on ordered levels is a position.
+    """
+
+    features: tuple[Feature, ...]
+    outcome: Outcome
+    nodes: Array
+    values: Array  # By node: each class's weight, or the one predicted value.
+    tests: Array
+    levels: Array
+    is_named: bool = True  # If not, columns match by position.
+    is_weighted: bool = False
+    has_surrogates: bool = False
+
+    def __str__(self) -> str:
+        from plaintree.render.text import tree_text
+
+        return tree_text(self)
+
+    def __repr__(self) -> str:
+        return f"<Tree of {self.outcome.name!r}: {self.n_leaves} leaves, depth {self.depth}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def root(self) -> "Node":
+        return self.node(0)
+
+    def node(self, id: int) -> "Node":
+        from plaintree.tree.view import Node
+
+        if not 0 <= id < len(self.nodes):
+            raise IndexError(f"There is no node {id}: the tree has nodes 0 to {len(self.nodes) - 1}.")
+        return Node(self, int(id))
+
+    @cached_property
+    def router(self) -> "Router":
+        from plaintree.tree.router import Router
+
+        return Router(self)
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def first_child(self) -> Array:
+        return self.nodes["first_child"]
+
+    @property
+    def n_children(self) -> Array:
+        return self.nodes["n_children"]
+
+    @cached_property
+    def is_leaf(self) -> Array:
+        return self.n_children == 0
+
+    @property
+    def n_leaves(self) -> int:
+        return int(np.count_nonzero(self.is_leaf))
+
+    @cached_property
+    def parents(self) -> Array:
+        """Each node's parent; -1 for the root."""
+        return np.concatenate([[-1], np.repeat(np.arange(self.n_nodes), self.n_children)])
+
+    @cached_property
+    def depth_starts(self) -> list[int]:
+        """The first node of each depth, and then the number of nodes."""
+        ends = self.n_children.cumsum() + 1
+        starts = [0, 1]
+        while starts[-1] < self.n_nodes:
+            starts.append(int(ends[starts[-1] - 1]))
+        return starts
+
+    @property
+    def depth(self) -> int:
+        return len(self.depth_starts) - 2
+
+    @cached_property
+    def depths(self) -> Array:
+        return np.repeat(np.arange(self.depth + 1), np.diff(self.depth_starts))
+
+    def layers(self, upwards: bool = False) -> Iterator[slice]:
+        """The nodes of each depth but the root's, for passes that work on a whole depth at once."""
+        depths = range(1, self.depth + 1)
+        for depth in reversed(depths) if upwards else depths:
+            yield slice(self.depth_starts[depth], self.depth_starts[depth + 1])
+
+    def sum_over_leaves(self, amounts: Array) -> Array:
+        """For each node, the sum of `amounts` over the leaves below it."""
+        sums = np.where(self.is_leaf.reshape(-1, *[1] * (amounts.ndim - 1)), amounts, 0)
+        for layer in self.layers(upwards=True):
+            np.add.at(sums, self.parents[layer], sums[layer].copy())
+        return sums
+
+    @cached_property
+    def answers(self) -> Array:
+        """Each node's class shares or value. One that no row reached answers as its parent does."""
+        if self.outcome.classes is None:
+            return self.values
+        totals = self.values.sum(axis=1, keepdims=True)
+        answers = self.values / np.where(totals > 0, totals, 1)
+        for empty in np.flatnonzero(totals == 0).tolist():
+            answers[empty] = answers[self.parents[empty]]
+        return answers
+
+    @cached_property
+    def decisions(self) -> Array:
+        """Each node's class number or value."""
+        return self.decide(self.answers)
+
+    def decide(self, answers: Array) -> Array:
+        if self.outcome.classes is None:
+            return answers[:, 0]
+        order = np.array(self.outcome.tie_order)
+        shares = answers[:, order]
+        return order[(shares >= shares.max(axis=1, keepdims=True) - CLASS_TIE).argmax(axis=1)]
+
+    @cached_property
+    def errors(self) -> Array:
+        """Each node's training error as a leaf: the misclassified weight, or the loss in regression."""
+        if self.outcome.classes is None:
+            return self.nodes["weight"] * self.nodes["impurity"]
+        return self.values.sum(axis=1) - self.values[np.arange(self.n_nodes), self.decisions]
+
+    def threshold(self, test: int) -> int | float:
+        """A test's threshold, which is a Python integer where a float could not hold it."""
+        threshold, remainder = float(self.tests["threshold"][test]), int(self.tests["remainder"][test])
+        is_whole = remainder or self.features[self.tests["column"][test]].kind != "number"
+        return int(threshold) + remainder if is_whole else threshold
+
+    def importances(self) -> Array:
+        """Each column's share of the fall in impurity. A surrogate earns by its adjusted agreement."""
+        nodes, splits = self.nodes, ~self.is_leaf
+        if self.has_surrogates:
+            falls = nodes["weight"] * nodes["gain"]
+        else:
+            losses = nodes["weight"] / nodes["weight"][0] * nodes["impurity"]
+            falls = np.maximum(losses - np.bincount(self.parents[1:], losses[1:], self.n_nodes), 0)
+        credit = self.tests["adjusted_agreement"].copy()
+        credit[nodes["first_test"][splits]] = 1
+        credit *= np.repeat(falls, nodes["n_tests"])
+        totals = np.bincount(self.tests["column"], credit, len(self.features)).astype(np.float64)
+        return totals / totals.sum() if totals.sum() > 0 else totals
+
+    def cut(self, new_leaves: Array) -> "Tree":
+        """The tree with these nodes (a mask or numbers) made leaves."""
+        nodes = self.nodes.copy()
+        nodes["n_children"][new_leaves] = 0
+        return replace(self, nodes=nodes).renumbered()[0]
+
+    def renumbered(self, stand_ins: Array | None = None) -> tuple["Tree", Array]:
+        """Keep what can be reached from the root, in the standard order. Also returns the old numbers."""
+        if stand_ins is None:
+            stand_ins = np.arange(self.n_nodes)
+        order = np.empty(self.n_nodes, np.int64)
+        order = order[: breadth_first(self.nodes, stand_ins, order, steps=self.n_nodes)]
+        nodes = self.nodes.take(order)
+        is_split = nodes["n_children"] > 0
+        for name in ("n_tests", "gap_child", "saw_gaps", "gain"):
+            nodes[name] *= is_split
+        nodes["first_child"] = (starts_of(nodes["n_children"]) + 1) * is_split
+        tests = self.tests.take(ranges(nodes["first_test"], nodes["n_tests"]))
+        nodes["first_test"] = starts_of(nodes["n_tests"])
+        levels = self.levels[:0].copy()
+        if len(self.levels):
+            sizes = tests["level_stop"] - tests["level_start"]
+            levels = self.levels.take(ranges(tests["level_start"], sizes), axis=0)
+            tests["level_start"] = starts_of(sizes)
+            tests["level_stop"] = tests["level_start"] + sizes
+        return replace(
+            self, nodes=nodes, values=self.values.take(order, axis=0), tests=tests, levels=levels
+        ), order
+
+
+def starts_of(sizes: Array) -> Array:
+    """Where each of these ranges starts when they are laid end to end."""
+    return sizes.cumsum() - sizes
+
+
+def ranges(starts: Array, sizes: Array) -> Array:
+    """All the numbers in these ranges."""
+    offsets = (starts - starts_of(sizes)).repeat(sizes)
+    return offsets + np.arange(len(offsets))
