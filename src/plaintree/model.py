@@ -1,0 +1,145 @@
+"""A fitted model, and the way from training rows to one. Nothing here needs scikit-learn."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plaintree.data.convert import as_table
+from plaintree.data.table import Array, match_levels
+from plaintree.data.target import as_target
+from plaintree.data.training import TrainingSet, row_weights, training_set
+from plaintree.errors import DataError, SettingError
+from plaintree.grow.grower import Grower
+from plaintree.kernels.layout import DECISION
+from plaintree.prune.cost_complexity import SAME_ALPHA, WeakestLinks, prune_at_alpha, prune_at_cp
+from plaintree.prune.cross_validation import MIN_ROWS, PruningTable, cross_validate
+from plaintree.prune.error_based import prune_by_estimate
+from plaintree.prune.held_out import HeldOut, hold_out
+from plaintree.prune.merge import merge_leaves
+from plaintree.prune.pruned import Pruned
+from plaintree.prune.reduced_error import choose_pruning_rows, prune_on
+from plaintree.settings import Settings
+from plaintree.tree.tree import Tree
+from plaintree.workers import Progress, Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    tree: Tree
+    settings: Settings
+    pruning_table: PruningTable | None = None
+
+    def resized(
+        self, leaves: int | None = None, alpha: float | None = None, rule: str | None = None
+    ) -> "Model":
+        """Another tree of the weakest-link sequence: by a limit on leaves, by alpha or by a rule."""
+        if [leaves, alpha, rule].count(None) != 2:
+            raise SettingError("Give exactly one of leaves, alpha and rule.")
+        if (leaves is not None and leaves < 1) or (alpha is not None and not alpha >= 0):
+            raise SettingError("leaves must be at least 1, and alpha at least 0.")
+        table = self.pruning_table
+        if table is not None:
+            links, alphas, sizes = table.links, table.alphas, table.n_leaves
+        elif rule is None:
+            links = WeakestLinks(self.tree)
+            alphas = links.steps()
+            sizes = links.totals(np.ones(self.tree.n_nodes), alphas)
+        else:
+            raise SettingError(
+                'A rule needs cross-validated errors: fit with pruning="cv" on 50 rows or more.'
+            )
+        if leaves is not None:
+            row = int(np.argmax(sizes <= leaves))
+        elif alpha is not None:
+            row = int(alphas.searchsorted(alpha * SAME_ALPHA, "right")) - 1
+        elif table is not None and rule is not None:
+            row = table.row_by_rule(rule)
+        table = None if table is None else replace(table, chosen=row)
+        return Model(_finished(links.cut(alphas[row]), self.settings), self.settings, table)
+
+
+class Course(NamedTuple):
+    """A fit with its intermediate results."""
+
+    model: Model
+    grown: Tree
+    decisions: Array
+    is_grown_on: Array | None  # A mask of the rows, where some were kept back for pruning.
+
+
+def prepare(X: Any, y: Any, settings: Settings, sample_weight: Any = None) -> TrainingSet:
+    table = as_table(X, settings.n_jobs)
+    return training_set(table, as_target(y, settings.is_classification), sample_weight, settings)
+
+
+def learn(
+    X: Any,
+    y: Any,
+    settings: Settings,
+    sample_weight: Any = None,
+    pruning_data: tuple[Any, ...] | None = None,
+    progress: Progress | None = None,
+) -> Model:
+    """Grow a tree and prune it. `pruning_data` is (X, y) or (X, y, weights), for reduced-error pruning."""
+    data = prepare(X, y, settings, sample_weight)
+    with Workers(settings.n_jobs, data.n_cells, progress) as workers:
+        return run_course(Grower(data, settings, workers), pruning_data).model
+
+
+def pruning_method(settings: Settings, n_rows: int) -> str | None:
+    """The method that takes effect: one of `pruning`'s values, "ccp_alpha" or "cp"."""
+    if settings.cp is not None:
+        return "cp"
+    if settings.ccp_alpha is not None:
+        return "ccp_alpha" if settings.ccp_alpha else None
+    return None if settings.pruning == "cv" and n_rows < MIN_ROWS else settings.pruning
+
+
+def run_course(grower: Grower, pruning_data: tuple[Any, ...] | None = None) -> Course:
+    data, settings = grower.data, grower.settings
+    method = pruning_method(settings, data.table.n_rows)
+    if pruning_data is not None and method != "reduced_error":
+        raise SettingError('Pruning rows serve only pruning="reduced_error".')
+    table = is_grown_on = None
+    if method == "reduced_error" and pruning_data is None:
+        is_grown_on = ~choose_pruning_rows(data, settings)
+    if method == "cv":
+        table = cross_validate(grower)
+    grown = grower.grow(is_grown_on) if table is None else table.grown
+    pruned = Pruned(grown, np.zeros(0, DECISION))
+    if table is not None:
+        pruned = pruned._replace(tree=table.tree(table.chosen))
+    elif method == "error":
+        pruned = prune_by_estimate(grown, data, settings, grower.workers)
+    elif is_grown_on is not None:
+        pruned = prune_on(grown, hold_out(data, ~is_grown_on), settings)
+    elif pruning_data is not None:
+        pruned = prune_on(grown, _pruning_rows(grown, settings, pruning_data), settings)
+    elif settings.cp is not None:
+        pruned = prune_at_cp(grown, settings.cp)
+    elif settings.ccp_alpha:
+        pruned = prune_at_alpha(grown, settings.ccp_alpha)
+    return Course(
+        Model(_finished(pruned.tree, settings), settings, table), grown, pruned.decisions, is_grown_on
+    )
+
+
+def _finished(tree: Tree, settings: Settings) -> Tree:
+    return merge_leaves(tree, settings.criterion) if settings.merge_leaves else tree
+
+
+def _pruning_rows(tree: Tree, settings: Settings, pruning_data: tuple[Any, ...]) -> HeldOut:
+    if not isinstance(pruning_data, tuple | list) or len(pruning_data) not in (2, 3):
+        raise SettingError("pruning_data must be (X, y) or (X, y, sample_weight).")
+    X, y, sample_weight = (*pruning_data, None)[:3]
+    table, target = as_table(X), as_target(y, settings.is_classification)
+    if table.n_rows != len(target.values) or not table.n_rows:
+        raise DataError(f"The pruning data has {table.n_rows:,} rows in X and {len(target.values):,} in y.")
+    values = target.values
+    if tree.outcome.classes is not None and target.outcome.classes is not None:
+        codes = np.array(match_levels(target.outcome.classes.tolist(), tree.outcome.classes.tolist()))
+        if codes.max() < 0:
+            raise DataError("None of the pruning data's classes occurs in the training data.")
+        values = codes[values.astype(np.intp)]
+    return HeldOut(table, values, row_weights(target, sample_weight, settings.class_weight))

@@ -1,0 +1,56 @@
+"""Rows that a tree was not grown on: choosing them, and measuring every node on them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plaintree.data.table import Array, Table
+from plaintree.data.training import TrainingSet
+from plaintree.tree.tree import Tree
+
+
+class HeldOut(NamedTuple):
+    table: Table
+    target: Array  # Class numbers, with -1 for a class that the tree does not know, or values.
+    weights: Array | None
+
+
+def deal_order(data: TrainingSet, seed: int | None) -> Array:
+    """The rows shuffled within each class, so that dealing them out in turn stratifies them."""
+    order = np.random.default_rng(seed or 0).permutation(data.table.n_rows)
+    n_classes = data.target.outcome.n_classes
+    if n_classes:
+        labels = data.target.values.astype(np.min_scalar_type(n_classes))
+        order = order[labels[order].argsort(kind="stable")]
+    return order
+
+
+def hold_out(data: TrainingSet, is_held: Array) -> HeldOut:
+    rows = np.flatnonzero(is_held)
+    weights = None if data.weights is None else data.weights[rows]
+    return HeldOut(data.table.take(rows), data.target.values[rows], weights)
+
+
+def node_losses(tree: Tree, held: HeldOut, criterion: str) -> Array:
+    """The weighted sums of the rows' losses, and of their squares, that each node would have as a leaf.
+
+    A row that takes several branches counts in each by its share.
+    """
+    sums = np.zeros((2, tree.n_nodes))
+    for rows, nodes, shares in tree.router.visits(tree.router.code(held.table)):
+        losses = _losses(held.target.take(rows), tree.decisions.take(nodes), criterion)
+        weighted = losses * (shares if held.weights is None else shares * held.weights.take(rows))
+        sums[0] += np.bincount(nodes, weighted, tree.n_nodes)
+        sums[1] += np.bincount(nodes, weighted * losses, tree.n_nodes)
+    return sums
+
+
+def _losses(actual: Array, predicted: Array, criterion: str) -> Array:
+    if criterion == "squared_error":
+        return np.square(actual - predicted)
+    if criterion == "absolute_error":
+        return abs(actual - predicted)
+    if criterion == "poisson":
+        predicted = np.maximum(predicted, 1e-100)
+        return actual * np.log(np.where(actual > 0, actual / predicted, 1)) - actual + predicted
+    return actual != predicted

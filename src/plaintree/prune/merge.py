@@ -1,0 +1,53 @@
+"""Merges sibling leaves that give the same decision."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from plaintree.kernels.layout import LEVELS
+from plaintree.prune.impurities import class_impurities
+from plaintree.tree.tree import Tree
+
+
+def merge_leaves(tree: Tree, criterion: str) -> Tree:
+    lowest, highest = (np.where(tree.is_leaf, tree.decisions, bound) for bound in (np.inf, -np.inf))
+    for layer in tree.layers(upwards=True):
+        np.minimum.at(lowest, tree.parents[layer], lowest[layer].copy())
+        np.maximum.at(highest, tree.parents[layer], highest[layer].copy())
+    tree = tree.cut((lowest == highest) & (lowest == tree.decisions))
+    return _merge_branches(tree, criterion) if tree.n_children.max() > 2 else tree
+
+
+def _merge_branches(tree: Tree, criterion: str) -> Tree:
+    """Within a multiway split, leaves that agree become one branch that lists all their levels."""
+    nodes, values, tests, levels = (
+        array.copy() for array in (tree.nodes, tree.values, tree.tests, tree.levels)
+    )
+    stand_ins = np.arange(tree.n_nodes)
+    for index in np.flatnonzero(tree.n_children > 2).tolist():
+        node = nodes[index]
+        test, first = tests[node["first_test"]], node["first_child"]
+        if test["kind"] != LEVELS:
+            continue
+        branches = levels[test["level_start"] : test["level_stop"], 1]
+        n_listed = branches.max() + 1
+        kept: dict[tuple[bool, int], int] = {}
+        new_branches = np.empty(node["n_children"], np.int32)
+        for branch, child in enumerate(range(first, first + node["n_children"])):
+            can_merge = bool(tree.is_leaf[child]) and branch < n_listed
+            key = (can_merge, int(tree.decisions[child]) if can_merge else branch)
+            if key in kept:
+                twin = stand_ins[first + kept[key]]
+                values[twin] += values[child]
+                nodes["weight"][twin] += nodes["weight"][child]
+                nodes["n_rows"][twin] = min(nodes["n_rows"][twin] + nodes["n_rows"][child], node["n_rows"])
+            else:
+                kept[key] = len(kept)
+                stand_ins[first + kept[key]] = child
+            new_branches[branch] = kept[key]
+        branches[:] = new_branches[branches]
+        node["n_children"] = len(kept)
+        for record, name in ((node, "gap_child"), (test, "other_branch")):
+            record[name] = new_branches[record[name]] if record[name] >= 0 else record[name]
+    nodes["impurity"] = class_impurities(values, criterion)
+    return replace(tree, nodes=nodes, values=values, tests=tests, levels=levels).renumbered(stand_ins)[0]
