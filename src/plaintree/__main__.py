@@ -1,0 +1,5 @@
+import sys
+
+from plaintree.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,140 @@
+"""The options that say how to learn, shared by every command that fits a tree."""
+
+import argparse
+import logging
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from plaintree.cli.inputs import add_data_options, read_like
+from plaintree.data.labelled import Labelled
+from plaintree.model import Model, learn, pruning_method
+from plaintree.progress import progress_line
+from plaintree.prune.cross_validation import MIN_ROWS
+from plaintree.settings import PRESETS, Settings
+
+_log = logging.getLogger("plaintree")
+
+
+def _amount(text: str) -> int | float:
+    return int(text) if text.isdecimal() else float(text)
+
+
+def _feature_count(text: str) -> float | str:
+    return text if text.isalnum() and not text.isdecimal() else _amount(text)
+
+
+def _class_weights(text: str) -> str | dict[str, float]:
+    if text == "balanced":
+        return text
+    return {label: float(weight) for label, _, weight in (pair.rpartition("=") for pair in text.split(","))}
+
+
+# argparse calls a value that it cannot convert by its converter's name.
+_amount.__name__ = _feature_count.__name__ = "number"
+_class_weights.__name__ = "CLASS=WEIGHT"
+
+
+def add_learning_options(parser: argparse.ArgumentParser) -> None:
+    """DATA, how to read it, and every setting. Settings that are not given stay out of the namespace."""
+    add_data_options(parser)
+    add = parser.add_argument_group("growing", argument_default=argparse.SUPPRESS).add_argument
+    add(
+        "--algorithm",
+        type=str.lower,
+        choices=list(PRESETS),
+        help="default: c4.5 for classes, cart for numbers",
+    )
+    add("--criterion", metavar="NAME", help="CART: gini, entropy; squared_error, absolute_error, poisson")
+    add("--missing", metavar="HOW", help="CART: learned (default) or surrogate")
+    add("--max-surrogates", type=int, metavar="N", help="for each split (default: 5)")
+    add("--max-depth", type=int, metavar="N", help="the most splits on a path")
+    add("--max-leaf-nodes", type=int, metavar="N", help="grow best first, to at most N leaves")
+    add(
+        "--min-samples-split",
+        type=_amount,
+        metavar="N",
+        help="rows (or a share) that a node needs to be split",
+    )
+    add("--min-samples-leaf", type=_amount, metavar="N", help="rows (or a share) that a leaf needs")
+    add(
+        "--min-weight-fraction-leaf",
+        type=float,
+        metavar="X",
+        help="the share of all weight that a leaf needs",
+    )
+    add("--min-impurity-decrease", type=float, metavar="X", help="the weighted gain that a split needs")
+    add(
+        "--max-features",
+        type=_feature_count,
+        metavar="N",
+        help="columns drawn for each node: N, a share, sqrt, log2",
+    )
+    add("--class-weight", type=_class_weights, metavar="W", help="balanced, or such as bad=5,good=1")
+    add(
+        "--random-state",
+        "--seed",
+        type=int,
+        metavar="N",
+        help="seeds folds, hold-outs and draws (default: 0)",
+    )
+    add("--n-jobs", "--threads", type=int, metavar="N", help="threads (default: all cores)")
+    add = parser.add_argument_group("pruning", argument_default=argparse.SUPPRESS).add_argument
+    add(
+        "--pruning",
+        type=lambda text: text.lower().replace("-", "_"),
+        choices=["none", "error", "reduced_error", "cv"],
+        help="default: none for id3, error for c4.5, cv for cart",
+    )
+    add("--confidence", type=float, metavar="X", help="error: lower prunes more (default: 0.25)")
+    add(
+        "--pruning-fraction", type=float, metavar="X", help="reduced_error: the share held out (default: 1/3)"
+    )
+    add(
+        "--pruning-data",
+        type=Path,
+        metavar="FILE",
+        default=None,
+        help="reduced_error: prune on this file's rows",
+    )
+    add("--cv", type=int, metavar="N", help="cv: the number of folds (default: 10)")
+    add("--cv-rule", choices=["min", "1se"], help="cv: least error (default), or within one standard error")
+    add("--ccp-alpha", type=float, metavar="X", help="prune at this alpha instead, as scikit-learn does")
+    add("--cp", type=float, metavar="X", help="prune at this complexity instead, as rpart does")
+    add("--merge-leaves", action="store_true", help="merge sibling leaves that give the same decision")
+
+
+def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    chosen = {
+        field.name: getattr(arguments, field.name) for field in fields(Settings) if field.name in arguments
+    }
+    if arguments.pruning_data:
+        chosen.setdefault("pruning", "reduced_error")
+    if chosen.get("pruning") == "none":
+        chosen["pruning"] = None
+    return chosen
+
+
+def settings_from(
+    arguments: argparse.Namespace, is_classification: bool, algorithm: str | None = None
+) -> Settings:
+    chosen = given_settings(arguments)
+    needs_cart = not is_classification or "criterion" in chosen or "missing" in chosen
+    named = chosen.pop("algorithm", "cart" if needs_cart else "c4.5")
+    return Settings.of(algorithm or named, is_classification, **chosen)
+
+
+def pruning_rows(arguments: argparse.Namespace, data: Labelled) -> Labelled | None:
+    path = arguments.pruning_data
+    return path and read_like(path, data.table.features, data.y.name, arguments)
+
+
+def fit_model(arguments: argparse.Namespace, data: Labelled, settings: Settings) -> Model:
+    if (
+        settings.pruning == "cv"
+        and settings.ccp_alpha is None
+        and pruning_method(settings, data.table.n_rows) is None
+    ):
+        _log.info("Not pruned: cross-validation needs at least %d rows.", MIN_ROWS)
+    with progress_line() as progress:
+        return learn(data.table, data.y, settings, data.weights, pruning_rows(arguments, data), progress)

@@ -1,0 +1,83 @@
+"""Picks the command, and turns a user's mistake into one line and exit status 2."""
+
+import argparse
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from plaintree.errors import PlaintreeError
+
+# Each is a module of this package with `add_arguments(parser)` and `run(arguments)`.
+COMMANDS = {
+    "fit": "grow a tree from a file, and print it",
+    "evaluate": "measure how well a tree does on rows that it was not grown on",
+    "predict": "add a saved model's predictions to a file's rows",
+    "show": "print a saved model",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"plaintree: {message}. See '{self.prog} --help'.\n")
+
+
+def _parse(words: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="plaintree", description="Fast, exact decision trees that people can read.")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+        )
+        if name in words[:1]:  # Only the command that runs pays for its imports.
+            module = import_module(f"plaintree.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(words)
+    if arguments.version:
+        from importlib.metadata import version
+
+        print(f"plaintree {version('plaintree')}")
+        parser.exit()
+    if arguments.command is None:
+        parser.error(f"name a command: {', '.join(COMMANDS)}")
+    return arguments
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    # Notices, such as those of the file reader, are logged and so reach stderr.
+    log, handler = logging.getLogger("plaintree"), logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        arguments = _parse(sys.argv[1:] if words is None else words)
+        arguments.run(arguments)
+        sys.stdout.flush()
+    except PlaintreeError as error:
+        return _fail(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains again at exit.
+        return 141
+    except OSError as error:
+        return _fail(
+            f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+        )
+    except MemoryError:
+        return _fail("there is not enough memory for this table.")
+    except KeyboardInterrupt:
+        print("plaintree: interrupted.", file=sys.stderr, flush=True)
+        os._exit(130)  # A normal exit would wait for threads that are inside a kernel.
+    finally:
+        log.removeHandler(handler)
+    return 0
+
+
+def _fail(message: str) -> int:
+    print("plaintree:", " ".join(message.splitlines()), file=sys.stderr)
+    return 2

@@ -1,0 +1,74 @@
+"""Printing a model, as `fit` and `show` both do."""
+
+import argparse
+import json
+from typing import Any
+
+from plaintree.errors import SettingError
+from plaintree.model import Model
+from plaintree.render.pruning import pruning_text
+from plaintree.render.records import node_records
+from plaintree.render.text import tree_text
+from plaintree.render.wording import count_text
+
+_TABLE_ROWS = 30
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON, for programs")
+
+
+def print_json(content: Any) -> None:
+    print(json.dumps(content, ensure_ascii=False, allow_nan=False))
+
+
+def add_printing_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--depth", type=int, metavar="N", help="print only N levels")
+    parser.add_argument("--node", type=int, default=0, metavar="ID", help="print only this node's subtree")
+    parser.add_argument(
+        "--pruning-table", action="store_true", help="print each size's cross-validated error"
+    )
+    add_json_option(parser)
+
+
+def print_model(model: Model, arguments: argparse.Namespace, max_lines: int | None = None) -> None:
+    tree, table = model.tree, model.pruning_table
+    if not 0 <= arguments.node < tree.n_nodes:
+        raise SettingError(f"There is no node {arguments.node}: the tree has nodes 0 to {tree.n_nodes - 1}.")
+    if arguments.pruning_table and table is None:
+        raise SettingError("This model has no pruning table: that needs --pruning cv and at least 50 rows.")
+    if arguments.json:
+        print_json(_record(model, arguments))
+        return
+    kind = "classification" if model.settings.is_classification else "regression"
+    leaves = count_text(tree.n_leaves, "leaf", "leaves")
+    print(f"{model.settings.preset.title} {kind} tree: {leaves}, depth {tree.depth}\n")
+    print(tree_text(tree, arguments.node, arguments.depth, max_lines))
+    if arguments.pruning_table and table is not None:
+        print(f"\n{pruning_text(table, max_lines and _TABLE_ROWS)}")
+
+
+def _record(model: Model, arguments: argparse.Namespace) -> dict[str, Any]:
+    tree, table = model.tree, model.pruning_table
+    record = {
+        "algorithm": model.settings.algorithm,
+        "task": "classification" if model.settings.is_classification else "regression",
+        "target": tree.outcome.name,
+        "classes": None if tree.outcome.classes is None else tree.outcome.classes.tolist(),
+        "columns": [feature.name for feature in tree.features],
+        "leaves": tree.n_leaves,
+        "depth": tree.depth,
+        "blends_gaps": tree.root.blends,
+        "importances": tree.importances().tolist(),
+        "nodes": node_records(tree, arguments.node, arguments.depth),
+    }
+    if arguments.pruning_table and table is not None:
+        columns = (table.alphas, table.n_leaves, table.errors, table.standard_errors)
+        record["pruning_table"] = [
+            dict(
+                zip(("alpha", "leaves", "error", "standard_error"), row, strict=True),
+                chosen=index == table.chosen,
+            )
+            for index, row in enumerate(zip(*(column.tolist() for column in columns), strict=True))
+        ]
+    return record

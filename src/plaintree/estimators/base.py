@@ -1,0 +1,172 @@
+"""What all the estimators share. Parameters are dataclass fields, so each is declared once."""
+
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Bunch, Tags
+from sklearn.utils.validation import column_or_1d
+
+from plaintree.data.table import Array
+from plaintree.errors import DataError
+from plaintree.model import Model, learn
+from plaintree.model_file import save_model
+from plaintree.output import FilePath
+from plaintree.progress import progress_line
+from plaintree.prune.cost_complexity import WeakestLinks
+from plaintree.prune.cross_validation import PruningTable
+from plaintree.settings import Settings
+from plaintree.tree.router import Coded
+from plaintree.tree.tree import Tree
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class TreeEstimator(BaseEstimator):
+    algorithm: ClassVar[str]
+
+    max_depth: int | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    max_features: float | str | None = None
+    categorical_features: Any = None
+    ordered: Any = None
+    pruning: str | None = None
+    ccp_alpha: float | None = None
+    cp: float | None = None
+    cv: int = 10
+    cv_rule: str = "min"
+    pruning_fraction: float = 1 / 3
+    merge_leaves: bool = False
+    random_state: Any = None
+    n_jobs: int | None = None
+    verbose: bool = False
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, pruning_data: tuple[Any, ...] | None = None
+    ) -> Self:
+        """Grow the tree and prune it.
+
+        X is a NumPy array, a list of rows, a dict of columns, or a pandas, polars or Arrow table.
+        `pruning_data` is `(X, y)` or `(X, y, sample_weight)`: the rows for `pruning="reduced_error"`.
+        """
+        with progress_line(self.verbose) as progress:
+            model = learn(X, self._one_column(y), self._settings(), sample_weight, pruning_data, progress)
+        return self._adopt(model)
+
+    def predict(self, X: Any) -> Array:
+        return self.tree_.router.predictions(self._code(X), self.n_jobs)
+
+    def apply(self, X: Any) -> Array:
+        """Each row's leaf id. Where C4.5 blends several leaves, it is the one with the largest share."""
+        return self.tree_.router.leaves(self._code(X), self.n_jobs)
+
+    def decision_path(self, X: Any) -> "csr_matrix":
+        """A sparse matrix of rows by nodes, with 1 wherever the row passes through the node."""
+        from scipy.sparse import csr_matrix
+
+        coded = self._code(X)
+        batches = [np.array(visits[:2]) for visits in self.tree_.router.visits(coded)]
+        rows, nodes = np.concatenate([np.empty((2, 0), np.intp), *batches], axis=1)
+        return csr_matrix(
+            (np.ones(len(rows), np.intp), (rows, nodes)), (len(coded.matrix), self.tree_.n_nodes)
+        )
+
+    def get_n_leaves(self) -> int:
+        return self.tree_.n_leaves
+
+    def get_depth(self) -> int:
+        return self.tree_.depth
+
+    @property
+    def tree_(self) -> Tree:
+        return self._model().tree
+
+    @property
+    def pruning_table_(self) -> PruningTable | None:
+        """Alpha, leaves and cross-validated error of every size. None unless `pruning="cv"` took effect."""
+        return self._model().pruning_table
+
+    @property
+    def feature_importances_(self) -> Array:
+        return self.tree_.importances()
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """The `ccp_alphas` at which the unpruned tree shrinks, and the `impurities` of its leaves."""
+        settings = replace(self._settings(), pruning=None, ccp_alpha=None, cp=None, merge_leaves=False)
+        alphas, impurities = WeakestLinks(learn(X, self._one_column(y), settings, sample_weight).tree).path()
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
+
+    def prune(
+        self, *, leaves: int | None = None, alpha: float | None = None, rule: str | None = None
+    ) -> Self:
+        """A new model with another tree of the weakest-link sequence, without refitting.
+
+        Give the most `leaves` allowed, an `alpha`, or the `rule` "min" or "1se".
+        """
+        return clone(self)._adopt(self._model().resized(leaves, alpha, rule))
+
+    def save(self, path: FilePath) -> None:
+        """Write the model as JSON, for `plaintree.load` and the command line."""
+        save_model(self._model(), path)
+
+    def _settings(self) -> Settings:
+        chosen = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "verbose"}
+        if isinstance(self.random_state, np.random.RandomState):
+            chosen["random_state"] = int(self.random_state.randint(2**31 - 1))
+        return Settings.of(self.algorithm, isinstance(self, ClassifierMixin), **chosen)
+
+    def _one_column(self, y: Any) -> Any:
+        if y is None:
+            raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        if isinstance(y, list | tuple):
+            is_nested = len(y) > 0 and isinstance(y[0], list | tuple | np.ndarray)
+        else:
+            is_nested = len(getattr(y, "shape", ())) > 1
+        return column_or_1d(np.asarray(y), warn=True) if is_nested else y
+
+    def _adopt(self, model: Model) -> Self:
+        self.model_ = model
+        tree = model.tree
+        self.n_features_in_, self.n_outputs_ = len(tree.features), 1
+        self.__dict__.pop("feature_names_in_", None)
+        if tree.is_named:
+            self.feature_names_in_ = np.array([feature.name for feature in tree.features], object)
+        if tree.outcome.classes is not None:
+            self.classes_, self.n_classes_ = tree.outcome.classes, tree.outcome.n_classes
+        return self
+
+    def _model(self) -> Model:
+        try:
+            return self.model_
+        except AttributeError:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
+
+    def _code(self, X: Any) -> Coded:
+        return self.tree_.router.code(X, self.n_jobs, type(self).__name__)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class TreeClassifier(ClassifierMixin, TreeEstimator):
+    class_weight: Any = None
+    confidence: float = 0.25
+
+    def predict_proba(self, X: Any) -> Array:
+        """The class shares in each row's leaf, in the order of `classes_`."""
+        return self.tree_.router.answers(self._code(X), self.n_jobs)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))

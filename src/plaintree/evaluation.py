@@ -1,0 +1,195 @@
+"""How well trees do on rows that they were not grown on, by scikit-learn's splitters and metrics."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn import metrics, model_selection
+
+from plaintree.data.labelled import Labelled
+from plaintree.data.table import Array, level_text, match_levels
+from plaintree.data.target import as_target, as_weights
+from plaintree.errors import DataError, SettingError
+from plaintree.model import learn
+from plaintree.settings import Settings
+from plaintree.tree.tree import Tree
+from plaintree.workers import Progress
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    accuracy: float
+    baseline_accuracy: float  # Of always answering the training rows' commonest class.
+    auc: float | None  # Each class against the rest, averaged. None if the rows have only one class.
+    log_loss: float
+    classes: list[Any]
+    precision: list[float | None]  # None for a class that was never predicted.
+    recall: list[float | None]
+    confusion: list[list[float]]  # A row for each actual class, a column for each predicted one.
+
+
+@dataclass(frozen=True)
+class ValueScores:
+    rmse: float
+    baseline_rmse: float  # Of always answering as the root does.
+    mae: float
+    r2: float | None  # None for a single row.
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    method: str
+    n_rows: int
+    leaves: float  # Averaged over the trees, as the depth is.
+    depth: float
+    scores: ClassScores | ValueScores
+
+
+def cross_validate(
+    data: Labelled,
+    settings: Settings,
+    n_folds: int = 10,
+    progress: Progress | None = None,
+    pruning_data: Any = None,
+) -> Evaluation:
+    """Scores are taken over the held-out rows of all folds together."""
+    if n_folds < 2 or data.table.n_rows < 2:
+        raise SettingError("Cross-validation needs at least 2 folds and 2 rows.")
+    n_folds = min(n_folds, data.table.n_rows)
+    labels = _strata(data, settings)
+    can_stratify = labels is not None and np.bincount(labels).max() >= n_folds
+    splitter = model_selection.StratifiedKFold if can_stratify else model_selection.KFold
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # A rare class may miss some folds.
+        folds = list(
+            splitter(n_folds, shuffle=True, random_state=_seed(settings)).split(data.y.values, labels)
+        )
+    return _fit_and_score(f"{n_folds}-fold cross-validation", data, folds, settings, progress, pruning_data)
+
+
+def hold_out(
+    data: Labelled,
+    settings: Settings,
+    share: float,
+    progress: Progress | None = None,
+    pruning_data: Any = None,
+) -> Evaluation:
+    n_rows = data.table.n_rows
+    if not 0 < share < 1 or np.ceil(share * n_rows) >= n_rows:
+        raise SettingError(
+            f"The hold-out share must be between 0 and 1, and leave rows to fit on, not {share}."
+        )
+    labels = _strata(data, settings)
+    if labels is not None:
+        counts = np.bincount(labels)
+        labels = labels if counts.min() >= 2 and len(counts) <= int(min(share, 1 - share) * n_rows) else None
+    rows = model_selection.train_test_split(
+        np.arange(n_rows), test_size=share, random_state=_seed(settings), stratify=labels
+    )
+    return _fit_and_score(
+        f"a hold-out of {share:.0%}", data, [tuple(map(np.sort, rows))], settings, progress, pruning_data
+    )
+
+
+def score(trials: Iterable[tuple[Tree, Labelled]], method: str) -> Evaluation:
+    """Pool the predictions of some trees, each on its own rows."""
+    pairs = list(trials)
+    n_rows = sum(data.table.n_rows for _, data in pairs)
+    if not n_rows:
+        raise DataError("There are no rows to evaluate on.")
+    weights = None
+    if pairs[0][1].weights is not None:
+        weights = np.concatenate([as_weights(data.weights, data.table.n_rows) for _, data in pairs])
+    is_regression = pairs[0][0].outcome.classes is None
+    scores = _value_scores(pairs, weights) if is_regression else _class_scores(pairs, weights)
+    leaves, depth = np.mean([(tree.n_leaves, tree.depth) for tree, _ in pairs], axis=0).tolist()
+    return Evaluation(method, n_rows, leaves, depth, scores)
+
+
+def _seed(settings: Settings) -> int:
+    return (settings.random_state or 0) % 2**32
+
+
+def _strata(data: Labelled, settings: Settings) -> Array | None:
+    return as_target(data.y, True).values.astype(np.intp) if settings.is_classification else None
+
+
+def _fit_and_score(
+    method: str,
+    data: Labelled,
+    folds: list[Any],
+    settings: Settings,
+    progress: Progress | None,
+    pruning_data: Any,
+) -> Evaluation:
+    trials: list[tuple[Tree, Labelled]] = []
+
+    def report(activity: str, finished: float) -> None:
+        if progress:
+            progress(f"Evaluating {settings.preset.title}", len(trials) / len(folds))
+
+    for training_rows, test_rows in folds:
+        training = data.take(training_rows)
+        tree = learn(training.table, training.y, settings, training.weights, pruning_data, report).tree
+        trials.append((tree, data.take(test_rows)))
+    return score(trials, method)
+
+
+def _value_scores(trials: list[tuple[Tree, Labelled]], weights: Array | None) -> ValueScores:
+    actual = np.concatenate([as_target(data.y, False).values for _, data in trials])
+    predicted = np.concatenate([tree.router.decisions(tree.router.code(data.table)) for tree, data in trials])
+    baseline = np.concatenate([np.full(data.table.n_rows, tree.decisions[0]) for tree, data in trials])
+    return ValueScores(
+        rmse=float(metrics.root_mean_squared_error(actual, predicted, sample_weight=weights)),
+        baseline_rmse=float(metrics.root_mean_squared_error(actual, baseline, sample_weight=weights)),
+        mae=float(metrics.mean_absolute_error(actual, predicted, sample_weight=weights)),
+        r2=float(metrics.r2_score(actual, predicted, sample_weight=weights)) if len(actual) > 1 else None,
+    )
+
+
+def _class_scores(trials: list[tuple[Tree, Labelled]], weights: Array | None) -> ClassScores:
+    targets = [as_target(data.y, True) for _, data in trials]
+    outcomes = [*(tree.outcome for tree, _ in trials), *(target.outcome for target in targets)]
+    own_classes = [outcome.classes.tolist() for outcome in outcomes if outcome.classes is not None]
+    distinct = {level_text(label): label for labels in reversed(own_classes) for label in labels}.values()
+    classes = sorted(distinct, key=lambda label: (isinstance(label, str), label))
+    numbers = [np.array(match_levels(labels, classes)) for labels in own_classes]
+    parts = []
+    for (tree, data), target, known, present in zip(
+        trials, targets, numbers, numbers[len(trials) :], strict=False
+    ):
+        answers = tree.router.answers(tree.router.code(data.table))
+        shares = np.zeros((len(answers), len(classes)))
+        shares[:, known] = answers
+        majority = np.full(len(answers), known[tree.decisions[0]])
+        parts.append((present[target.values.astype(np.intp)], known[tree.decide(answers)], majority, shares))
+    actual, predicted, majority, shares = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    shares = np.minimum(shares, 1)
+    labels = np.arange(len(classes))
+    occurring = np.unique(actual if weights is None else actual[weights > 0])
+    aucs = [
+        metrics.roc_auc_score(actual == label, shares[:, label], sample_weight=weights)
+        for label in occurring
+        if len(occurring) > 1
+    ]
+    with warnings.catch_warnings(
+        action="ignore", category=UserWarning
+    ):  # About a single class, or very many.
+        precision, recall, _, _ = metrics.precision_recall_fscore_support(
+            actual, predicted, labels=labels, sample_weight=weights, zero_division=np.nan
+        )
+        return ClassScores(
+            accuracy=float(metrics.accuracy_score(actual, predicted, sample_weight=weights)),
+            baseline_accuracy=float(metrics.accuracy_score(actual, majority, sample_weight=weights)),
+            auc=float(np.mean(aucs)) if aucs else None,
+            log_loss=float(metrics.log_loss(actual, shares, labels=labels, sample_weight=weights))
+            if classes[1:]
+            else 0.0,
+            classes=classes,
+            precision=[None if np.isnan(value) else value for value in precision.tolist()],
+            recall=[None if np.isnan(value) else value for value in recall.tolist()],
+            confusion=metrics.confusion_matrix(
+                actual, predicted, labels=labels, sample_weight=weights
+            ).tolist(),
+        )

@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import pytest
+from corpus import Corpus
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--corpus", type=Path, help="folder of the reference corpus; its tests are skipped without it"
+    )
+
+
+@pytest.fixture(scope="session")
+def corpus(request):
+    folder = request.config.getoption("--corpus")
+    if folder is None:
+        pytest.skip("needs --corpus")
+    return Corpus(folder)
