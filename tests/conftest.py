@@ -12,6 +12,13 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption(
+        "--postgres",
+        help="connection string of a scratch PostgreSQL server; its tests are skipped without it",
+    )
+    parser.addoption(
+        "--browser-tests", action="store_true", help="also run the tests that need chromium on the PATH"
+    )
+    parser.addoption(
         "--corpus", type=Path, help="folder of the reference corpus; its tests are skipped without it"
     )
 

@@ -15,3 +15,7 @@ class SettingError(PlaintreeError):
 
 class ModelFileError(PlaintreeError):
     """A model file that is damaged, or newer than this release."""
+
+
+class MissingExtraError(PlaintreeError, ImportError):
+    """An optional package that is not installed."""

@@ -87,7 +87,7 @@ class Settings:
     confidence: float = 0.25
     ccp_alpha: float | None = None
     cp: float | None = None
-    cv: int = 10
+    cv_folds: int = 10
     cv_rule: str = "min"
     pruning_fraction: float = 1 / 3
     merge_leaves: bool = False
@@ -174,7 +174,7 @@ _RANGES: dict[str, tuple[Any, str]] = {
     "confidence": (lambda v: _is_share(v) and v <= 0.5, "above 0 and at most 0.5"),
     "ccp_alpha": (lambda v: v is None or _is_between(v, 0, _LARGEST), "None or a number from 0"),
     "cp": (lambda v: v is None or _is_between(v, 0, _LARGEST), "None or a number from 0"),
-    "cv": (lambda v: _is_whole(v, 2), "a number of folds from 2"),
+    "cv_folds": (lambda v: _is_whole(v, 2), "a number of folds from 2"),
     "pruning_fraction": (lambda v: _is_share(v) and v < 1, "above 0 and below 1"),
     "random_state": (lambda v: v is None or _is_whole(v, 0), "None or a whole number from 0"),
     "n_jobs": (lambda v: v is None or (_is_whole(v, -math.inf) and v != 0), "None or a whole number, not 0"),

@@ -97,7 +97,7 @@ def add_learning_options(parser: argparse.ArgumentParser) -> None:
         default=None,
         help="reduced_error: prune on this file's rows",
     )
-    add("--cv", type=int, metavar="N", help="cv: the number of folds (default: 10)")
+    add("--cv-folds", type=int, metavar="N", help="cv: the number of folds (default: 10)")
     add("--cv-rule", choices=["min", "1se"], help="cv: least error (default), or within one standard error")
     add("--ccp-alpha", type=float, metavar="X", help="prune at this alpha instead, as scikit-learn does")
     add("--cp", type=float, metavar="X", help="prune at this complexity instead, as rpart does")

@@ -14,9 +14,13 @@ from plaintree.errors import PlaintreeError
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments)`.
 COMMANDS = {
     "fit": "grow a tree from a file, and print it",
+    "steps": "work a tree out step by step, with every number",
     "evaluate": "measure how well a tree does on rows that it was not grown on",
     "predict": "add a saved model's predictions to a file's rows",
-    "show": "print a saved model",
+    "show": "print or draw a saved model",
+    "report": "write a one-file HTML report on a tree",
+    "export": "write a saved model as SQL, Python or ONNX",
+    "inspect": "show how a file's columns are read",
 }
 
 

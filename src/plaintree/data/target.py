@@ -61,7 +61,11 @@ def as_target(y: Any, is_classification: bool) -> Target:
             f"{classes[classes % 1 != 0][0]}. Use a regressor, or give the classes as text."
         )
     if not isinstance(dtype, np.dtype) or dtype.kind != "f":
-        was_float = isinstance(y[0], float) if isinstance(y, list | tuple) else "float" in str(dtype).lower()
+        was_float = (
+            any(isinstance(label, float) for label in y[:1])
+            if isinstance(y, list | tuple)
+            else "float" in str(dtype).lower()
+        )
         classes = classes if was_float else np.array([int(label) for label in classes.tolist()])
     return _classes(name, classes, codes)
 

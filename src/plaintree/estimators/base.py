@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.exceptions import NotFittedError
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import column_or_1d
 
 from plaintree.data.table import Array
 from plaintree.errors import DataError
+from plaintree.estimators.drawing import Drawing
+from plaintree.estimators.explaining import Explaining
+from plaintree.estimators.exporting import Exporting
 from plaintree.model import Model, learn
 from plaintree.model_file import save_model
 from plaintree.output import FilePath
@@ -18,15 +20,13 @@ from plaintree.progress import progress_line
 from plaintree.prune.cost_complexity import WeakestLinks
 from plaintree.prune.cross_validation import PruningTable
 from plaintree.settings import Settings
-from plaintree.tree.router import Coded
-from plaintree.tree.tree import Tree
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class TreeEstimator(BaseEstimator):
+class TreeEstimator(Explaining, Drawing, Exporting, BaseEstimator):
     algorithm: ClassVar[str]
 
     max_depth: int | None = None
@@ -41,7 +41,7 @@ class TreeEstimator(BaseEstimator):
     pruning: str | None = None
     ccp_alpha: float | None = None
     cp: float | None = None
-    cv: int = 10
+    cv_folds: int = 10
     cv_rule: str = "min"
     pruning_fraction: float = 1 / 3
     merge_leaves: bool = False
@@ -89,10 +89,6 @@ class TreeEstimator(BaseEstimator):
 
     def get_depth(self) -> int:
         return self.tree_.depth
-
-    @property
-    def tree_(self) -> Tree:
-        return self._model().tree
 
     @property
     def pruning_table_(self) -> PruningTable | None:
@@ -147,15 +143,6 @@ class TreeEstimator(BaseEstimator):
         if tree.outcome.classes is not None:
             self.classes_, self.n_classes_ = tree.outcome.classes, tree.outcome.n_classes
         return self
-
-    def _model(self) -> Model:
-        try:
-            return self.model_
-        except AttributeError:
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
-
-    def _code(self, X: Any) -> Coded:
-        return self.tree_.router.code(X, self.n_jobs, type(self).__name__)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -60,7 +60,7 @@ class Grower:
             make_rules(self.data, self.settings, self.problem, n_rows, weight), self.problem, n_rows
         )
 
-    def grow(self, is_wanted: Array | None = None, activity: str = "Growing") -> Tree:
+    def grow(self, is_wanted: Array | None = None, activity: str = "Growing", collapses: bool = True) -> Tree:
         data, settings = self.data, self.settings
         tasks = _Growth(self, self.sorted_rows(is_wanted), activity).run()
         nodes, values, tests, levels, stand_ins = _join(tasks)
@@ -68,7 +68,7 @@ class Grower:
             data.table.features, data.target.outcome, nodes, values, tests, levels,
             data.table.is_named, data.weights is not None, settings.missing == "surrogate",
         ).renumbered(stand_ins)  # fmt: skip
-        if settings.preset.collapses:
+        if collapses and settings.preset.collapses:
             tree = tree.cut(tree.sum_over_leaves(tree.errors) >= tree.errors - COLLAPSE_MARGIN)
         set_thresholds(tree.tests, data.table, settings.preset.threshold_is_data_value, is_wanted)
         return tree

@@ -55,7 +55,7 @@ class PruningTable:
 def cross_validate(grower: Grower) -> PruningTable:
     data, settings = grower.data, grower.settings
     n_rows = data.table.n_rows
-    n_folds = min(settings.cv, n_rows)
+    n_folds = min(settings.cv_folds, n_rows)
     folds = np.empty(n_rows, np.int32)
     folds[deal_order(data, settings.random_state)] = np.arange(n_rows) % n_folds
     curves = []

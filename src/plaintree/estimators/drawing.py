@@ -1,0 +1,7 @@
+"""The methods that draw a tree."""
+
+from plaintree.estimators.fitted import Fitted
+
+
+class Drawing(Fitted):
+    pass

@@ -1,0 +1,7 @@
+"""The methods that export a tree."""
+
+from plaintree.estimators.fitted import Fitted
+
+
+class Exporting(Fitted):
+    pass

@@ -1,0 +1,27 @@
+"""Access to the fitted model, for the estimator and its mixins."""
+
+from typing import Any
+
+from sklearn.exceptions import NotFittedError
+
+from plaintree.model import Model
+from plaintree.tree.router import Coded
+from plaintree.tree.tree import Tree
+
+
+class Fitted:
+    model_: Model
+    n_jobs: int | None
+
+    @property
+    def tree_(self) -> Tree:
+        return self._model().tree
+
+    def _model(self) -> Model:
+        try:
+            return self.model_
+        except AttributeError:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
+
+    def _code(self, X: Any) -> Coded:
+        return self.tree_.router.code(X, self.n_jobs, type(self).__name__)
