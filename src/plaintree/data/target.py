@@ -20,6 +20,7 @@ class Outcome:
     name: str
     classes: Array | None = None  # Sorted, as scikit-learn expects. None in regression.
     tie_order: tuple[int, ...] = ()  # Class numbers in their declared order: the first wins a tie.
+    costs: Array | None = None  # Of deciding on each class (columns) when the truth is each class (rows).
 
     @property
     def n_classes(self) -> int:

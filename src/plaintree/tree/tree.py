@@ -137,17 +137,21 @@ class Tree:
         return self.decide(self.answers)
 
     def decide(self, answers: Array) -> Array:
+        """The likeliest class or, with costs, the one whose expected cost is least."""
         if self.outcome.classes is None:
             return answers[:, 0]
         order = np.array(self.outcome.tie_order)
-        shares = answers[:, order]
-        return order[(shares >= shares.max(axis=1, keepdims=True) - CLASS_TIE).argmax(axis=1)]
+        costs = self.outcome.costs
+        merits = (answers if costs is None else answers @ (costs / -costs.max()))[:, order]
+        return order[(merits >= merits.max(axis=1, keepdims=True) - CLASS_TIE).argmax(axis=1)]
 
     @cached_property
     def errors(self) -> Array:
-        """Each node's training error as a leaf: the misclassified weight, or the loss in regression."""
+        """Each node's training error as a leaf: the misclassified weight, its cost, or the loss in regression."""
         if self.outcome.classes is None:
             return self.nodes["weight"] * self.nodes["impurity"]
+        if self.outcome.costs is not None:
+            return (self.values * self.outcome.costs.T[self.decisions]).sum(axis=1)
         return self.values.sum(axis=1) - self.values[np.arange(self.n_nodes), self.decisions]
 
     def threshold(self, test: int) -> int | float:

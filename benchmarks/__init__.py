@@ -1,0 +1,1 @@
+"""Times plaintree beside its peers. Run `python -m benchmarks --help`."""
