@@ -21,7 +21,7 @@ def random_table(n_rows, n_columns, seed=0):
 
 
 def flights():
-    """New York's flights of 2013 with the weather at departure, and whether each arrived over 15 minutes late."""
+    """New York's flights of 2013 with the weather, and whether each arrived over 15 minutes late."""
     import pandas as pd
 
     # The package itself imports only with an old setuptools, so its files are read directly.

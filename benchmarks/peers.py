@@ -47,9 +47,14 @@ def xgboost_exact(X, y, criterion, max_depth):
     import xgboost
 
     model = xgboost.XGBRegressor(
-        n_estimators=1, tree_method="exact", max_depth=max_depth or 1000, learning_rate=1, reg_lambda=0,
-        min_child_weight=0, n_jobs=THREADS,
-    )  # fmt: skip
+        n_estimators=1,
+        tree_method="exact",
+        max_depth=max_depth or 1000,
+        learning_rate=1,
+        reg_lambda=0,
+        min_child_weight=0,
+        n_jobs=THREADS,
+    )
     seconds, _ = timed(lambda: model.fit(_with_codes(X), y))
     return seconds, model.get_booster().get_dump()[0].count("leaf="), model.predict(_with_codes(X))
 
@@ -58,9 +63,15 @@ def lightgbm_binned(X, y, criterion, max_depth):
     import lightgbm
 
     model = lightgbm.LGBMRegressor(
-        n_estimators=1, max_depth=max_depth or -1, num_leaves=2**max_depth if max_depth else min(len(y), 131_072),
-        learning_rate=1, min_child_samples=1, min_child_weight=0, n_jobs=THREADS, verbose=-1,
-    )  # fmt: skip
+        n_estimators=1,
+        max_depth=max_depth or -1,
+        num_leaves=2**max_depth if max_depth else min(len(y), 131_072),
+        learning_rate=1,
+        min_child_samples=1,
+        min_child_weight=0,
+        n_jobs=THREADS,
+        verbose=-1,
+    )
     seconds, _ = timed(lambda: model.fit(_with_categories(X), np.asarray(y, float)))
     return (
         seconds,
@@ -78,9 +89,13 @@ def ydf_cart(X, y, criterion, max_depth):
     is_regression = criterion == "squared_error"
     data["y"] = np.asarray(y, float if is_regression else int)
     learner = ydf.CartLearner(
-        label="y", task=ydf.Task.REGRESSION if is_regression else ydf.Task.CLASSIFICATION, validation_ratio=0.0,
-        max_depth=max_depth + 1 if max_depth else -1, min_examples=1, num_threads=THREADS,
-    )  # fmt: skip
+        label="y",
+        task=ydf.Task.REGRESSION if is_regression else ydf.Task.CLASSIFICATION,
+        validation_ratio=0.0,
+        max_depth=max_depth + 1 if max_depth else -1,
+        min_examples=1,
+        num_threads=THREADS,
+    )
     seconds, model = timed(lambda: learner.train(data, verbose=0))
     return seconds, (model.num_nodes() + 1) // 2, model.predict(data)
 

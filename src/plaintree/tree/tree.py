@@ -147,7 +147,7 @@ class Tree:
 
     @cached_property
     def errors(self) -> Array:
-        """Each node's training error as a leaf: the misclassified weight, its cost, or the loss in regression."""
+        """Each node's training error as a leaf: the misclassified weight or its cost, or the loss."""
         if self.outcome.classes is None:
             return self.nodes["weight"] * self.nodes["impurity"]
         if self.outcome.costs is not None:
