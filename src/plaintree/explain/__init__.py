@@ -1,0 +1,1 @@
+"""Shows the work: the arithmetic of each split, the rules, and the reason for each prediction."""

@@ -1,0 +1,40 @@
+"""A tree's nodes as a data frame."""
+
+from typing import Any
+
+import numpy as np
+
+from plaintree.data.table import level_text
+from plaintree.explain.clauses import Paths
+from plaintree.explain.frames import as_frame
+from plaintree.tree.tree import Tree
+
+
+def node_frame(tree: Tree, library: str | None = None) -> Any:
+    """A row for each node, by id. `condition` is the branch that leads to it, and `rule` the whole path."""
+    paths, nodes, classes = Paths(tree), tree.nodes, tree.outcome.classes
+    ids = range(tree.n_nodes)
+    firsts = tree.first_child.tolist()
+    columns: dict[str, Any] = {
+        "node": np.arange(tree.n_nodes),
+        "parent": tree.parents,
+        "depth": tree.depths,
+        "is_leaf": tree.is_leaf,
+        "condition": [paths.own(node).text if node else None for node in ids],
+        "rule": [" and ".join([clause.text for clause in paths.merged(node)]) or "true" for node in ids],
+        "split": [paths.own(first).feature.name if first else None for first in firsts],
+        "rows": nodes["n_rows"],
+        "weight": nodes["weight"],
+        "impurity": nodes["impurity"],
+        "gain": nodes["gain"],
+    }
+    if classes is None:
+        columns |= {"prediction": tree.decisions, "spread": nodes["spread"]}
+    else:
+        columns["prediction"] = classes[tree.decisions].tolist()
+        columns |= {
+            f"p({level_text(label)})": shares
+            for label, shares in zip(classes.tolist(), tree.answers.T, strict=True)
+        }
+    # Copies, so that editing the frame cannot change the tree.
+    return as_frame({name: values.copy() for name, values in columns.items()}, library)

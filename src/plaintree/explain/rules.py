@@ -1,0 +1,190 @@
+"""A tree as if-then rules, one for each leaf."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, overload
+
+from plaintree.explain.clauses import Clause, Paths
+from plaintree.explain.frames import as_frame
+from plaintree.render.text import size_text, value_text
+from plaintree.render.wording import count_text, label_text, number_text, percent_text, printable
+from plaintree.tree.tree import Tree
+from plaintree.tree.view import Condition, Node
+
+_RULES_IN_REPR = 40
+_COLUMNS = ("leaf", "rule", "prediction", "rows", "weight", "support", "confidence", "lift", "spread")
+
+
+@dataclass(frozen=True, repr=False)
+class Rule:
+    """The conditions that lead to a node, and what it predicts."""
+
+    node: Node
+    clauses: tuple[Clause, ...]
+
+    @property
+    def leaf(self) -> int:
+        """The node's id, as `apply` and the printed tree give it."""
+        return self.node.id
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """One for each column. With `takes_gaps`, a missing value or an unknown level meets it too."""
+        return tuple([clause.condition for clause in self.clauses])
+
+    @property
+    def condition_texts(self) -> list[str]:
+        return [clause.text for clause in self.clauses]
+
+    @property
+    def premise(self) -> str:
+        return " and ".join(self.condition_texts) or "true"
+
+    @property
+    def prediction(self) -> Any:
+        return self.node.prediction
+
+    @property
+    def support(self) -> float:
+        """The share of the training weight that the rule covers."""
+        return self.node.weight / float(self.node.tree.nodes["weight"][0])
+
+    @property
+    def confidence(self) -> float | None:
+        """The share of that weight which has the predicted class. None in regression, and with no rows."""
+        tree = self.node.tree
+        if tree.outcome.classes is None or not self.node.weight:
+            return None
+        return float(tree.answers[self.leaf, tree.decisions[self.leaf]])
+
+    @property
+    def lift(self) -> float | None:
+        """The confidence over the class's share of all rows, or the value over a positive overall one."""
+        tree = self.node.tree
+        position = 0 if tree.outcome.classes is None else tree.decisions[self.leaf]
+        own, overall = float(tree.answers[self.leaf, position]), float(tree.answers[0, position])
+        return own / overall if self.node.weight and overall > 0 and own >= 0 else None
+
+    @property
+    def text(self) -> str:
+        outcome = self.node.tree.outcome
+        answer = value_text(self.node) if outcome.classes is None else label_text(self.prediction)
+        return f"IF {self.premise} THEN {printable(outcome.name)} = {answer}"
+
+    @property
+    def evidence(self) -> str:
+        if not self.node.weight:
+            return "no rows, so as its parent"
+        confidence, lift = self.confidence, self.lift
+        parts = [
+            size_text(self.node),
+            f"support {percent_text(self.support)}",
+            f"± {number_text(self.node.spread, 3)}"
+            if confidence is None
+            else f"confidence {percent_text(confidence)}",
+        ]
+        return ", ".join(parts if lift is None else [*parts, f"lift {lift:.2f}"])
+
+    def __repr__(self) -> str:
+        return f"{self.text}\n   {'leaf' if self.node.is_leaf else 'node'} {self.leaf}: {self.evidence}"
+
+    def _cells(self) -> tuple[Any, ...]:
+        node = self.node
+        spread = node.spread if node.tree.outcome.classes is None else None
+        measures = self.support, self.confidence, self.lift, spread
+        return self.leaf, self.premise, self.prediction, node.n_rows, node.weight, *measures
+
+    def record(self) -> dict[str, Any]:
+        return dict(zip(_COLUMNS, self._cells(), strict=True)) | {
+            "text": self.text,
+            "conditions": [clause.record() for clause in self.clauses],
+        }
+
+
+class Rules(Sequence[Rule]):
+    """In the order of the printed tree. No row meets two of them."""
+
+    def __init__(self, tree: Tree, start: int = 0) -> None:
+        self.tree = tree
+        self._start = tree.node(start).id
+        self._paths = Paths(tree)
+
+    @cached_property
+    def _leaves(self) -> list[int]:
+        firsts, sizes = self.tree.first_child.tolist(), self.tree.n_children.tolist()
+        leaves, waiting = [], [self._start]
+        while waiting:
+            node = waiting.pop()
+            if sizes[node]:
+                waiting.extend(reversed(range(firsts[node], firsts[node] + sizes[node])))
+            else:
+                leaves.append(node)
+        return leaves
+
+    def of(self, node: int) -> Rule:
+        """The rule of any node, by its id."""
+        return Rule(self.tree.node(node), self._paths.merged(int(node)))
+
+    def __len__(self) -> int:
+        return len(self._leaves)
+
+    @overload
+    def __getitem__(self, position: int) -> Rule: ...
+    @overload
+    def __getitem__(self, position: slice) -> list[Rule]: ...
+    def __getitem__(self, position: int | slice) -> Rule | list[Rule]:
+        if isinstance(position, slice):
+            return [self.of(leaf) for leaf in self._leaves[position]]
+        return self.of(self._leaves[position])
+
+    def __iter__(self) -> Iterator[Rule]:
+        return map(self.of, self._leaves)
+
+    @property
+    def note(self) -> str:
+        """What becomes of a row with a gap."""
+        tree = self.tree
+        if tree.root.is_leaf:
+            return ""
+        has_levels = any(tree.features[column].has_levels for column in set(tree.tests["column"].tolist()))
+        unseen = " A level that was not seen in training counts as missing." if has_levels else ""
+        if tree.root.blends:
+            return (
+                "A row that meets no rule lacks a value. It gets a blend of the rules that its other values "
+                f"allow: where the value is tested, each branch counts by its share of the rows.{unseen}"
+            )
+        if tree.nodes["n_tests"].max() > 1:
+            return (
+                "A row that meets no rule lacks a value, or has a level that a split does not name. The "
+                f"surrogates in the printed tree choose its rule.{unseen}"
+            )
+        return f'Each row meets exactly one rule. A missing value meets only what says "missing".{unseen}'
+
+    def to_text(self, max_rules: int | None = None) -> str:
+        lines = [repr(rule) for rule in self[:max_rules]]
+        if len(lines) < len(self):
+            lines.append(f"… and {count_text(len(self) - len(lines), 'more rule')}")
+        return "\n".join([*lines, "", self.note]).rstrip()
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return self.to_text(_RULES_IN_REPR)
+
+    def records(self) -> list[dict[str, Any]]:
+        """Plain data, for JSON."""
+        return [rule.record() for rule in self]
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """A row for each rule, in pandas, polars or pyarrow."""
+        cells = zip(*(rule._cells() for rule in self), strict=True)
+        columns = dict(zip(_COLUMNS, map(list, cells), strict=True))
+        del columns["confidence" if self.tree.outcome.classes is None else "spread"]
+        return as_frame(columns, library)
+
+
+def rules_of(tree: Tree, start: int = 0) -> Rules:
+    """The rules of the leaves at or below node `start`."""
+    return Rules(tree, start)
