@@ -55,6 +55,14 @@ def cross_validate(
     pruning_data: Any = None,
 ) -> Evaluation:
     """Scores are taken over the held-out rows of all folds together."""
+    folds = deal_folds(data, settings, n_folds)
+    return _fit_and_score(
+        f"{len(folds)}-fold cross-validation", data, folds, settings, progress, pruning_data
+    )
+
+
+def deal_folds(data: Labelled, settings: Settings, n_folds: int) -> list[tuple[Array, Array]]:
+    """Each fold's training rows and test rows, stratified where the classes allow."""
     if n_folds < 2 or data.table.n_rows < 2:
         raise SettingError("Cross-validation needs at least 2 folds and 2 rows.")
     n_folds = min(n_folds, data.table.n_rows)
@@ -62,10 +70,9 @@ def cross_validate(
     can_stratify = labels is not None and np.bincount(labels).max() >= n_folds
     splitter = model_selection.StratifiedKFold if can_stratify else model_selection.KFold
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # A rare class may miss some folds.
-        folds = list(
+        return list(
             splitter(n_folds, shuffle=True, random_state=_seed(settings)).split(data.y.values, labels)
         )
-    return _fit_and_score(f"{n_folds}-fold cross-validation", data, folds, settings, progress, pruning_data)
 
 
 def hold_out(

@@ -115,7 +115,7 @@ def run_course(grower: Grower, pruning_data: tuple[Any, ...] | None = None) -> C
     elif is_grown_on is not None:
         pruned = prune_on(grown, hold_out(data, ~is_grown_on), settings)
     elif pruning_data is not None:
-        pruned = prune_on(grown, _pruning_rows(grown, settings, pruning_data), settings)
+        pruned = prune_on(grown, held_out_rows(grown, settings, pruning_data), settings)
     elif settings.cp is not None:
         pruned = prune_at_cp(grown, settings.cp)
     elif settings.ccp_alpha:
@@ -129,7 +129,7 @@ def _finished(tree: Tree, settings: Settings) -> Tree:
     return merge_leaves(tree, settings.criterion) if settings.merge_leaves else tree
 
 
-def _pruning_rows(tree: Tree, settings: Settings, pruning_data: tuple[Any, ...]) -> HeldOut:
+def held_out_rows(tree: Tree, settings: Settings, pruning_data: tuple[Any, ...]) -> HeldOut:
     if not isinstance(pruning_data, tuple | list) or len(pruning_data) not in (2, 3):
         raise SettingError("pruning_data must be (X, y) or (X, y, sample_weight).")
     X, y, sample_weight = (*pruning_data, None)[:3]

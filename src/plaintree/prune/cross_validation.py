@@ -1,8 +1,9 @@
 """Chooses among the weakest-link sequence of trees by cross-validation."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from plaintree.data.table import Array
 from plaintree.errors import SettingError
 from plaintree.grow.grower import Grower
 from plaintree.prune.cost_complexity import WeakestLinks
-from plaintree.prune.held_out import deal_order, hold_out, node_losses
+from plaintree.prune.held_out import HeldOut, deal_folds, hold_out, node_losses
 from plaintree.tree.tree import Tree
 
 MIN_ROWS = 50  # With fewer, the folds say too little to prune by.
@@ -54,26 +55,42 @@ class PruningTable:
 
 def cross_validate(grower: Grower) -> PruningTable:
     data, settings = grower.data, grower.settings
-    n_rows = data.table.n_rows
-    n_folds = min(settings.cv_folds, n_rows)
-    folds = np.empty(n_rows, np.int32)
-    folds[deal_order(data, settings.random_state)] = np.arange(n_rows) % n_folds
+    folds = deal_folds(data, settings.cv_folds, settings.random_state)
+    n_folds = int(folds.max()) + 1
     curves = []
     for fold in range(n_folds):
         tree = grower.grow(folds != fold, f"Cross-validating, fold {fold + 1} of {n_folds}")
-        links = WeakestLinks(tree)
-        steps = links.steps()
-        losses = node_losses(tree, hold_out(data, folds == fold), settings.criterion)
-        curves.append((steps, np.array([links.totals(sums, steps) for sums in losses])))
+        curves.append(_loss_curve(tree, hold_out(data, folds == fold), settings.criterion))
+    table = _pool(grower.grow(), curves)
+    return replace(table, chosen=table.row_by_rule(settings.cv_rule))
 
-    links = WeakestLinks(grower.grow())
+
+def judge_sequence(tree: Tree, trials: Iterable[tuple[Tree, HeldOut]], criterion: str) -> PruningTable:
+    """Estimate the errors of a tree's sequence from other trees, each with rows that it has not seen."""
+    return _pool(tree, [_loss_curve(trial, held, criterion) for trial, held in trials])
+
+
+class _Curve(NamedTuple):
+    alphas: Array
+    sums: Array  # Of the held-out losses, and of their squares, at each alpha.
+    weight: float
+
+
+def _loss_curve(tree: Tree, held: HeldOut, criterion: str) -> _Curve:
+    links = WeakestLinks(tree)
+    alphas = links.steps()
+    sums = np.array([links.totals(losses, alphas) for losses in node_losses(tree, held, criterion)])
+    return _Curve(alphas, sums, held.table.n_rows if held.weights is None else held.weights.sum())
+
+
+def _pool(tree: Tree, curves: list[_Curve]) -> PruningTable:
+    links = WeakestLinks(tree)
     alphas = links.steps()
     # A tree is best from its own alpha up to the next, and is judged at the geometric middle.
     typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
-    weight = n_rows if data.weights is None else data.weights.sum()
-    by_fold = [sums[:, steps.searchsorted(typical, "right") - 1] for steps, sums in curves]
+    weight = sum(curve.weight for curve in curves)
+    by_fold = [curve.sums[:, curve.alphas.searchsorted(typical, "right") - 1] for curve in curves]
     means, squares = np.sum(by_fold, axis=0) / weight
     standard_errors = np.sqrt(np.maximum(squares - means**2, 0) / weight)
-    n_leaves = links.totals(np.ones(links.tree.n_nodes), alphas).astype(np.int64)
-    table = PruningTable(links.tree, alphas, n_leaves, np.maximum(means, 0), standard_errors, 0)
-    return replace(table, chosen=table.row_by_rule(settings.cv_rule))
+    n_leaves = links.totals(np.ones(tree.n_nodes), alphas).astype(np.int64)
+    return PruningTable(tree, alphas, n_leaves, np.maximum(means, 0), standard_errors, 0)

@@ -25,6 +25,13 @@ def deal_order(data: TrainingSet, seed: int | None) -> Array:
     return order
 
 
+def deal_folds(data: TrainingSet, n_folds: int, seed: int | None) -> Array:
+    """Each row's fold."""
+    folds = np.empty(data.table.n_rows, np.int32)
+    folds[deal_order(data, seed)] = np.arange(len(folds)) % min(n_folds, len(folds))
+    return folds
+
+
 def hold_out(data: TrainingSet, is_held: Array) -> HeldOut:
     rows = np.flatnonzero(is_held)
     weights = None if data.weights is None else data.weights[rows]

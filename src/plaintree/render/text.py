@@ -23,7 +23,7 @@ _SHORT_LIST = 8
 def tree_text(tree: Tree, start: int = 0, max_depth: int | None = None, max_lines: int | None = None) -> str:
     """From node `start` down. With `max_lines`, the branches with the most rows are opened first."""
     top = tree.node(start)
-    is_shown = _shown(top, max_depth, max_lines)
+    is_shown = shown_nodes(top, max_depth, max_lines)
     n_leaves = tree.sum_over_leaves(np.ones(tree.n_nodes, np.int64))
     max_levels = None if max_lines is None or is_shown.all() else _SHORT_LIST
     path = [_branch_text(node, node.condition, max_levels) for node in top.path[1:]]
@@ -119,15 +119,18 @@ def _branch_text(node: Node, condition: Condition | None, max_levels: int | None
     assert parent is not None
     assert condition is not None
     text = condition_text(condition, condition.takes_gaps and states_gaps(parent), max_levels)
-    if node.tree.has_surrogates and node.id == node.tree.first_child[parent.id] and parent.surrogates:
-        stand_ins = (
-            condition_text(surrogate.conditions[0], False, max_levels) for surrogate in parent.surrogates
-        )
-        text += f" {{if missing: {'; '.join(stand_ins)}}}"
+    if node.tree.has_surrogates and node.id == node.tree.first_child[parent.id]:
+        return f"{text} {surrogates_text(parent, max_levels)}".rstrip()
     return text
 
 
-def _shown(top: Node, max_depth: int | None, max_lines: int | None) -> np.ndarray:
+def surrogates_text(node: Node, max_levels: int | None = None) -> str:
+    """The conditions that send a gap to the node's first branch, best first."""
+    texts = [condition_text(surrogate.conditions[0], False, max_levels) for surrogate in node.surrogates]
+    return f"{{if missing: {'; '.join(texts)}}}" if texts else ""
+
+
+def shown_nodes(top: Node, max_depth: int | None, max_lines: int | None) -> np.ndarray:
     tree, weights = top.tree, top.tree.nodes["weight"]
     is_allowed = tree.depths <= top.depth + (tree.depth if max_depth is None else max_depth)
     if max_lines is None or not is_cut_short(tree, max_lines):

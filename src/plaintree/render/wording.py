@@ -10,7 +10,7 @@ from plaintree.data.table import Feature, level_text
 from plaintree.tree.times import time_text
 from plaintree.tree.view import Bound, Condition, Interval, Known, Missing, OneOf
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _AMBIGUOUS = re.compile(r'^$|^\s|\s$|,| or | and |^missing$|^["<>=≤≥]')
 
 

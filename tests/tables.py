@@ -1,0 +1,74 @@
+"""Seeded random tables with every kind of column, as a frame and as plain rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from plaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+
+CLASS_CRITERIA = ["gini", "entropy"]
+VALUE_CRITERIA = ["squared_error", "absolute_error", "poisson"]
+LEARNERS = [("id3", "entropy", "branch"), ("c4.5", "gain_ratio", "fractional")] + [
+    ("cart", criterion, missing)
+    for criterion in CLASS_CRITERIA + VALUE_CRITERIA
+    for missing in ("learned", "surrogate")
+]
+
+
+def estimator(algorithm, criterion, missing, **settings):
+    cart = CARTRegressor if criterion in VALUE_CRITERIA else CARTClassifier
+    chosen = {"id3": ID3Classifier, "c4.5": C45Classifier, "cart": cart}[algorithm]
+    return chosen(criterion=criterion, missing=missing, **({"pruning": None} | settings))
+
+
+@dataclass
+class Sample:
+    X: pd.DataFrame
+    y: np.ndarray
+    weights: np.ndarray | None
+    kinds: list
+
+    @property
+    def rows(self):
+        values = self.X.astype(object).where(self.X.notna(), None).to_numpy().tolist()
+        weights = np.ones(len(self.y)) if self.weights is None else self.weights
+        return list(zip(values, self.y.tolist(), weights.tolist(), strict=True))
+
+
+def random_sample(seed, criterion, n_rows=None, n_columns=None):
+    """Few distinct values make ties common, and the target leans on the columns so that trees have shape."""
+    random = np.random.default_rng(seed)
+    n_rows = n_rows or int(random.integers(4, 45))
+    kinds = random.choice(
+        ["number", "coarse", "category", "ordered"], n_columns or random.integers(1, 5)
+    ).tolist()
+    columns, signal = {}, random.normal(size=n_rows) / 2
+    for index, kind in enumerate(kinds):
+        codes = random.integers(0, 1000 if kind == "number" else random.integers(2, 7), n_rows)
+        signal += (
+            random.normal(size=1000)[codes]
+            if kind == "category"
+            else random.normal() * codes / (1 + codes.std())
+        )
+        is_gap = random.random(n_rows) < random.choice([0, 0, 0.15, 0.5])
+        if kind in ("number", "coarse"):
+            columns[f"c{index}"] = np.where(is_gap, np.nan, codes / 4 - 0.625)
+        else:
+            columns[f"c{index}"] = pd.Categorical.from_codes(
+                np.where(is_gap, -1, codes), list("abcdef"), kind == "ordered"
+            )
+    if criterion in VALUE_CRITERIA:
+        y = np.maximum(signal - np.quantile(signal, 0.2), 0).round(random.choice([0, 1, 6]))
+        y[0] += 1
+    else:
+        y = signal.argsort().argsort() * random.integers(2, 6) // n_rows
+    weights = [None, random.integers(1, 4, n_rows).astype(float), random.uniform(1, 5, n_rows)][
+        random.integers(3)
+    ]
+    return Sample(pd.DataFrame(columns), y, weights, kinds)
+
+
+def assert_same_tree(tree, other):
+    for name in ("nodes", "values", "tests", "levels"):
+        np.testing.assert_array_equal(getattr(tree, name), getattr(other, name), name)
