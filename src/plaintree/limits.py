@@ -1,0 +1,40 @@
+"""The largest inputs that plaintree takes. docs/files.md lists them."""
+
+from plaintree.errors import DataError, ModelFileError
+
+MAX_ROWS = 1_000_000_000
+MAX_COLUMNS = 100_000
+MAX_CLASSES = 10_000
+MAX_LEVELS = 1_000_000
+# Every node keeps a weight for each class, and a full tree can have two nodes a row.
+MAX_CLASSES_BY_ROWS = 50_000_000
+FEW_CLASSES = 200  # Up to here, any number of rows is allowed.
+MAX_MODEL_BYTES = 2**30
+MAX_LINE_BYTES = 2**23
+
+
+def check_shape(n_rows: int, n_columns: int) -> None:
+    for count, limit, what in (n_rows, MAX_ROWS, "rows"), (n_columns, MAX_COLUMNS, "columns"):
+        if count > limit:
+            raise DataError(f"The table has {count:,} {what}, and the limit is {limit:,}.")
+
+
+def check_levels(name: str, n_levels: int) -> None:
+    if n_levels > MAX_LEVELS:
+        raise DataError(
+            f"Column {name!r} has {n_levels:,} levels, and the limit is {MAX_LEVELS:,}. Leave it out."
+        )
+
+
+def check_classes(name: str, n_classes: int, n_rows: int) -> None:
+    limit = min(MAX_CLASSES, max(FEW_CLASSES, MAX_CLASSES_BY_ROWS // max(n_rows, 1)))
+    if n_classes > limit:
+        raise DataError(
+            f"The target {name!r} has {n_classes:,} classes, and the limit for {n_rows:,} rows is {limit:,}. "
+            "Is it the right column? If it holds amounts, use regression."
+        )
+
+
+def check_model_size(path: object, n_bytes: int) -> None:
+    if n_bytes > MAX_MODEL_BYTES:
+        raise ModelFileError(f"{path} is over the limit for a model file, {MAX_MODEL_BYTES:,} bytes.")
