@@ -1,7 +1,47 @@
 """The methods that draw a tree."""
 
+from typing import TYPE_CHECKING, Any
+
 from plaintree.estimators.fitted import Fitted
+
+if TYPE_CHECKING:
+    from plaintree.render.picture.picture import Picture
+
+_NODES_IN_NOTEBOOK = 31
 
 
 class Drawing(Fitted):
-    pass
+    def plot(
+        self,
+        *,
+        direction: str = "auto",
+        depth: int | None = None,
+        max_nodes: int | None = None,
+        node: int = 0,
+        highlight: Any = None,
+    ) -> "Picture":
+        """The tree as a picture, to look at in a notebook or to `save` as SVG, PNG, DOT or Mermaid.
+
+        `direction` is "down" or "right"; "auto" turns a tree of over 10 leaves to the right. What lies
+        below `depth`, or beyond the `max_nodes` with the most rows, is folded; with neither, 100 nodes
+        are drawn. `node` picks a subtree. `highlight` is one row, whose path is marked.
+        """
+        from plaintree.render.picture.picture import Picture
+
+        return Picture(
+            self._model(),
+            direction=direction,
+            depth=depth,
+            max_nodes=max_nodes,
+            node=node,
+            highlight=highlight,
+        )
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted model shows its tree in place of scikit-learn's box of parameters."""
+        if not hasattr(self, "model_"):
+            return super()._repr_mimebundle_(**options)  # type: ignore[misc]
+        svg = self.plot(max_nodes=_NODES_IN_NOTEBOOK).to_svg()
+        # Without HTML of our own, notebooks would take scikit-learn's, which they prefer to SVG.
+        html = f'<div style="overflow-x: auto">{svg}</div>'
+        return {"text/plain": repr(self), "text/html": html, "image/svg+xml": svg}

@@ -1,0 +1,67 @@
+"""The words on a node and on a branch, for every format and for the report."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from plaintree.render.text import size_text, states_gaps, surrogates_text, value_text
+from plaintree.render.wording import condition_text, label_text, number_text, percent_text, printable
+from plaintree.tree.view import Node
+
+MAX_LEVELS = 45  # A longer list ends with a count of the rest.
+_MAX_SURROGATE_LEVELS = 8
+
+
+class Card(NamedTuple):
+    heading: str
+    details: tuple[str, ...] = ()
+
+    @property
+    def lines(self) -> list[str]:
+        return [self.heading, *self.details]
+
+
+class Branch(NamedTuple):
+    condition: str  # Without the column's name, which is on the card above.
+    gap_detail: str = ""
+
+
+def split_card(node: Node) -> Card:
+    assert node.feature is not None
+    return Card(printable(node.feature.name), (size_text(node),))
+
+
+def decision_card(node: Node) -> Card:
+    """For a leaf, or for a split that is shown as one."""
+    tree = node.tree
+    if tree.outcome.classes is None:
+        share = percent_text(node.weight / tree.nodes["weight"][0])
+        return Card(
+            f"{value_text(node)} ± {number_text(node.spread, 3)}", (f"{size_text(node)}, {share} of all",)
+        )
+    decision = label_text(node.prediction)
+    if not node.weight:
+        return Card(decision, ("no rows, so as its parent",))
+    share = percent_text(tree.answers[node.id, tree.decisions[node.id]])
+    if tree.is_weighted:
+        return Card(decision, (f"{share} by weight", size_text(node)))
+    return Card(decision, (f"{share} of {size_text(node)}",))
+
+
+def branches_of(node: Node) -> list[Branch]:
+    """One for each child."""
+    with_gaps = states_gaps(node)
+    texts = [
+        condition_text(replace(condition, feature=condition.feature._replace(name="")), with_gaps, MAX_LEVELS)
+        for condition in node.conditions
+    ]
+    details = [""] * len(texts)
+    if node.blends and node.saw_gaps:
+        details = [
+            f"{percent_text(child.share)} of missing" if child.weight else "" for child in node.children
+        ]
+    elif node.tree.has_surrogates:
+        details[0] = surrogates_text(node, _MAX_SURROGATE_LEVELS)
+    return [
+        Branch(text.removeprefix(" ").removeprefix("= "), detail)
+        for text, detail in zip(texts, details, strict=True)
+    ]

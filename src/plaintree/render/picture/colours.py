@@ -1,0 +1,111 @@
+"""Colours that readers with any common colour blindness can tell apart."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from plaintree.data.table import Array
+from plaintree.render.wording import label_text, number_text
+from plaintree.tree.tree import Tree
+
+# Okabe and Ito's palette. No more colours than these stay distinct, so further classes add a hatching.
+CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
+HATCH_ANGLES = (None, 45, 135, 90)
+OTHER_COLOUR = "#8a919c"
+# Values run from light to dark, which needs no sense of hue.
+VALUE_COLOURS = ("#f2c14e", "#5fb49c", "#2a7fb8", "#253494")
+INK, MUTED, RULE, PAPER = "#1b2430", "#535d6b", "#aab2bd", "#ffffff"
+
+
+class Swatch(NamedTuple):
+    label: str
+    colour: str
+    hatch: int | None = None  # The angle of its white lines.
+
+
+@lru_cache(maxsize=1024)
+def mix(first: str, second: str, share: float) -> str:
+    """The colour that is `share` of the way from the first to the second."""
+    pairs = zip(bytes.fromhex(first[1:]), bytes.fromhex(second[1:]), strict=True)
+    return "#" + bytes(round(start + (end - start) * share) for start, end in pairs).hex()
+
+
+def tint(colour: str, strength: float) -> str:
+    return mix(PAPER, colour, strength)
+
+
+class ClassPalette:
+    """It depends on the root alone, so that a tree keeps its colours when it is pruned."""
+
+    def __init__(self, tree: Tree, classes: Array) -> None:
+        self.tree = tree
+        order = np.array(tree.outcome.tie_order)
+        if len(order) > len(CLASS_COLOURS):
+            order = order[np.argsort(-tree.values[0, order], kind="stable")]
+        looks = [(colour, hatch) for hatch in HATCH_ANGLES for colour in CLASS_COLOURS]
+        labels = classes[order[: len(looks)]].tolist()
+        self.swatches = [Swatch(label_text(label), *look) for label, look in zip(labels, looks, strict=False)]
+        if len(order) > len(looks):
+            self.swatches.append(Swatch(f"{len(order) - len(looks):,} more", OTHER_COLOUR))
+        self.swatch_of_class = np.minimum(order.argsort(), len(looks))
+
+    def colour(self, node: int) -> str:
+        return self.swatches[self.swatch_of_class[self.tree.decisions[node]]].colour
+
+    def bar(self, node: int) -> list[tuple[int, float]]:
+        """Each swatch that occurs in the node, with its share."""
+        weights = np.bincount(self.swatch_of_class, self.tree.values[node]).tolist()
+        total = sum(weights)
+        return [(swatch, weight / total) for swatch, weight in enumerate(weights) if weight > 0]
+
+
+class ValuePalette:
+    """One scale for all nodes, which takes in each leaf's value and spread."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        values, spreads = tree.decisions, np.nan_to_num(tree.nodes["spread"], posinf=0) * tree.is_leaf
+        self.low, self.high = float((values - spreads).min()), float((values + spreads).max())
+        if values.min() >= 0:
+            self.low = max(self.low, 0.0)
+
+    def place(self, value: float) -> float:
+        """From 0 to 1 along the scale."""
+        span = self.high / 2 - self.low / 2
+        return min(max((value / 2 - self.low / 2) / span, 0.0), 1.0) if 0 < span < np.inf else 0.5
+
+    def colour(self, node: int) -> str:
+        return value_colour(self.place(float(self.tree.decisions[node])))
+
+    def end_texts(self) -> tuple[str, str]:
+        """With enough digits to tell them apart."""
+        for digits in range(3, 18):
+            low, high = number_text(self.low, digits), number_text(self.high, digits)
+            if (
+                self.place(float(low.replace(",", "")))
+                < 0.01
+                < 0.99
+                < self.place(float(high.replace(",", "")))
+            ):
+                break
+        return low, high
+
+    def band(self, node: int) -> tuple[float, float, float]:
+        """The places of the node's value, and of one standard deviation below and above it."""
+        value, spread = float(self.tree.decisions[node]), float(self.tree.nodes["spread"][node])
+        return self.place(value - spread), self.place(value), self.place(value + spread)
+
+
+Palette = ClassPalette | ValuePalette
+
+
+def value_colour(place: float) -> str:
+    position = place * (len(VALUE_COLOURS) - 1)
+    step = min(int(position), len(VALUE_COLOURS) - 2)
+    return mix(VALUE_COLOURS[step], VALUE_COLOURS[step + 1], round(position - step, 2))
+
+
+def palette_of(tree: Tree) -> Palette:
+    classes = tree.outcome.classes
+    return ValuePalette(tree) if classes is None else ClassPalette(tree, classes)

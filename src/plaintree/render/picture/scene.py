@@ -1,0 +1,123 @@
+"""What a picture shows, whatever its format."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from plaintree.data.table import Array
+from plaintree.explain.rules import rules_of
+from plaintree.model import Model
+from plaintree.render.picture.cards import Branch, Card, branches_of, decision_card, split_card
+from plaintree.render.picture.colours import OTHER_COLOUR, Palette, palette_of
+from plaintree.render.picture.highlight import Highlight
+from plaintree.render.text import gap_note, shown_nodes, size_text
+from plaintree.render.wording import count_text, printable
+from plaintree.tree.view import Node
+
+_THINNEST, _THICKEST = 1.25, 26.0
+
+
+class Box(NamedTuple):
+    """A card, with the branch that leads to it."""
+
+    kind: Literal["split", "leaf", "folded", "rest"]  # The last stands for the branches that are left out.
+    node: int  # For the rest, their parent.
+    parent: int  # A position in the scene's list.
+    card: Card
+    branch: Branch
+    colour: str
+    weight: float
+    is_on_path: bool = False
+
+
+@dataclass(frozen=True)
+class Scene:
+    boxes: list[Box]  # In reading order.
+    palette: Palette
+    title: str
+    subtitle: str
+    value_name: str
+    notes: list[str]
+    has_path: bool
+
+    @property
+    def caption(self) -> str:
+        return f"{self.title}: {self.subtitle}"
+
+    @property
+    def n_tips(self) -> int:
+        return sum(box.kind != "split" for box in self.boxes)
+
+    def thickness(self, box: Box) -> float:
+        return branch_thickness(box.weight, self.boxes[0].weight)
+
+    def is_faded(self, box: Box) -> bool:
+        return self.has_path and not box.is_on_path
+
+
+def branch_thickness(weight: float, total: float) -> float:
+    """In pixels: in proportion to the rows, but never too thin to see."""
+    return max(_THICKEST * weight / total, _THINNEST) if total else _THINNEST
+
+
+def value_name(model: Model) -> str:
+    return "median" if model.settings.criterion == "absolute_error" else "mean"
+
+
+def scene_of(
+    model: Model, start: int, depth: int | None, max_nodes: int | None, highlight: Highlight | None
+) -> Scene:
+    tree, palette = model.tree, palette_of(model.tree)
+    top, path = tree.node(start), {} if highlight is None else highlight.shares
+    is_shown = _shown(top, depth, max_nodes, list(path))
+    n_leaves = tree.sum_over_leaves(np.ones(tree.n_nodes, np.int64))
+    firsts, sizes, weights = (tree.nodes[name].tolist() for name in ("first_child", "n_children", "weight"))
+    boxes: list[Box] = []
+    waiting: list[Box | tuple[int, int, Branch]] = [(start, -1, Branch(""))]
+    while waiting:
+        entry = waiting.pop()
+        if isinstance(entry, Box):
+            boxes.append(entry)
+            continue
+        index, parent, branch = entry
+        node, children = Node(tree, index), range(firsts[index], firsts[index] + sizes[index])
+        shown = [child for child in children if is_shown[child]]
+        kind: Literal["split", "leaf", "folded"] = "split" if shown else "folded" if children else "leaf"
+        card = split_card(node) if shown else decision_card(node)
+        if kind == "folded":
+            card = Card(card.heading, (*card.details, f"{n_leaves[index]:,} leaves folded (node {index})"))
+        if shown and len(shown) < len(children):
+            weight = sum(weights[child] for child in children if not is_shown[child])
+            rest = Card(count_text(len(children) - len(shown), "more branch", "more branches"), ("folded",))
+            waiting.append(Box("rest", index, len(boxes), rest, Branch("…"), OTHER_COLOUR, weight))
+        if shown:
+            branches = branches_of(node)
+            waiting.extend((child, len(boxes), branches[child - children[0]]) for child in reversed(shown))
+        boxes.append(
+            Box(kind, index, parent, card, branch, palette.colour(index), weights[index], index in path)
+        )
+
+    notes = [highlight.caption] if highlight else []
+    if start:
+        notes.append(f"From node {start}, where {rules_of(tree).of(start).premise}.")
+    if len(boxes) > 1:
+        notes.append(
+            f"A branch's width shows its {'weight' if tree.is_weighted else 'rows'}. {gap_note(tree)}"
+        )
+    leaves = count_text(tree.n_leaves, "leaf", "leaves")
+    subtitle = f"{model.settings.preset.title} tree · {leaves} · trained on {size_text(tree.root)}"
+    title = f"Predicting {printable(tree.outcome.name)}"
+    return Scene(boxes, palette, title, subtitle, value_name(model), notes, highlight is not None)
+
+
+def _shown(top: Node, depth: int | None, max_nodes: int | None, path: list[int]) -> Array:
+    """A highlighted row's path stays open, however few nodes are asked for."""
+    tree, is_shown = top.tree, shown_nodes(top, depth, max_nodes).copy()
+    for index in path:
+        if index and (depth is None or tree.depths[index] <= top.depth + depth):
+            is_shown[index] = True
+            first, size = tree.first_child[tree.parents[index]], tree.n_children[tree.parents[index]]
+            if size <= 5:
+                is_shown[first : first + size] = True
+    return is_shown
