@@ -1,14 +1,45 @@
 """The methods that explain a tree and its predictions."""
 
+from collections.abc import Callable
 from typing import Any
 
 from plaintree.estimators.fitted import Fitted
 from plaintree.explain.nodes import node_frame
 from plaintree.explain.reasons import Reasons, reasons_for
 from plaintree.explain.rules import Rules, rules_of
+from plaintree.explain.steps import FEW_ROWS, FEW_TRIALS, MAX_NODES, Steps, work_out
 
 
 class Explaining(Fitted):
+    _one_column: Callable[..., Any]
+
+    def steps(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        node: int | None = None,
+        depth: int | None = None,
+        max_nodes: int | None = MAX_NODES,
+        final_only: bool = False,
+        max_rows: int = FEW_ROWS,
+        max_trials: int = FEW_TRIALS,
+        pruning_data: tuple[Any, ...] | None = None,
+        lang: str = "en",
+        digits: int = 3,
+    ) -> Steps:
+        """The calculation of every split and pruning decision, given the data that `fit` was given.
+
+        It starts at `node` and goes `depth` levels down. `lang` is "en" or "ko". docs/explaining.md
+        describes the other options.
+        """
+        return work_out(
+            self._model(), X, self._one_column(y), sample_weight, node=node, depth=depth, max_nodes=max_nodes,
+            final_only=final_only, max_rows=max_rows, max_trials=max_trials, pruning_data=pruning_data,
+            lang=lang, digits=digits,
+        )  # fmt: skip
+
     def rules(self) -> Rules:
         """One if-then rule for each leaf. Print them, or call `to_frame()`."""
         return rules_of(self.tree_)

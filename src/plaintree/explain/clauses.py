@@ -22,6 +22,21 @@ class NoneOf(Condition):
     levels: tuple[Level, ...] = ()
 
 
+def text_of(condition: Condition, max_levels: int | None = None) -> str:
+    if isinstance(condition, NoneOf):
+        text = f"{printable(condition.feature.name)} is not {levels_text(condition.levels, max_levels)}"
+    else:
+        text = condition_text(condition, max_levels=max_levels)
+    return f"{text} (or missing)" if condition.takes_gaps and not isinstance(condition, Missing) else text
+
+
+def record_of(condition: Condition) -> dict[str, Any]:
+    record = condition_record(condition) | {"text": text_of(condition)}
+    if isinstance(condition, NoneOf):
+        record |= {"kind": "none_of", "levels": list(condition.levels)}
+    return record
+
+
 @dataclass(frozen=True)
 class Clause:
     """Sets of levels are the bits of an integer. A column without levels has one bit: "any value"."""
@@ -68,18 +83,7 @@ class Clause:
         return self.short_text(None)
 
     def short_text(self, max_levels: int | None) -> str:
-        condition = self.condition
-        if isinstance(condition, NoneOf):
-            text = f"{printable(self.feature.name)} is not {levels_text(condition.levels, max_levels)}"
-        else:
-            text = condition_text(condition, max_levels=max_levels)
-        return f"{text} (or missing)" if self.takes_gaps and self.allowed else text
-
-    def record(self) -> dict[str, Any]:
-        record = condition_record(self.condition) | {"text": self.text}
-        if isinstance(self.condition, NoneOf):
-            record |= {"kind": "none_of", "levels": list(self.condition.levels)}
-        return record
+        return text_of(self.condition, max_levels)
 
     def _levels(self, bits: int) -> tuple[Level, ...]:
         if bits.bit_count() == 1:

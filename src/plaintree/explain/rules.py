@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, overload
 
-from plaintree.explain.clauses import Clause, Paths
+from plaintree.explain.clauses import Clause, Paths, record_of
 from plaintree.explain.frames import as_frame
 from plaintree.render.text import size_text, value_text
 from plaintree.render.wording import count_text, label_text, number_text, percent_text, printable
@@ -98,7 +98,7 @@ class Rule:
     def record(self) -> dict[str, Any]:
         return dict(zip(_COLUMNS, self._cells(), strict=True)) | {
             "text": self.text,
-            "conditions": [clause.record() for clause in self.clauses],
+            "conditions": list(map(record_of, self.conditions)),
         }
 
 

@@ -1,0 +1,137 @@
+"""The formulas of the steps, with the numbers filled in."""
+
+from collections.abc import Sequence
+
+from plaintree.explain.findings import Candidate, Measure, NodeStep, Row
+from plaintree.explain.formulas import Formula, Sign, formula, joined
+from plaintree.explain.language import Language
+from plaintree.render.wording import number_text, printable
+
+_FEW_TERMS = 6
+_IMPURITIES = {"gain_ratio": "entropy", "log_loss": "entropy"}
+
+
+class Arithmetic:
+    def __init__(
+        self, say: Language, criterion: str, class_order: list[int], digits: int, spread: float
+    ) -> None:
+        self.say, self.class_order, self.digits, self.spread = say, class_order, digits, spread
+        self.impurity_name = _IMPURITIES.get(criterion, criterion)
+
+    def number(self, value: float) -> str:
+        """To `digits` decimals; small numbers and those on a target's scale keep significant digits."""
+        if self.class_order and 0.01 <= abs(value) < 1e6:
+            return f"{value:,.{self.digits}f}".replace("-", "−")
+        return number_text(value, self.digits + (not self.class_order)).replace("-", "−")
+
+    def value(self, value: float) -> str:
+        """A target's value, with enough digits to tell it from the others."""
+        extra = len(f"{min(abs(value) / self.spread, 1e17):.0f}") - 1 if self.spread else 13
+        return number_text(value, min(self.digits + 1 + extra, 17)).replace("-", "−")
+
+    def count(self, weight: float) -> str:
+        return number_text(weight, min(self.digits + len(f"{weight:.0f}") * (weight % 1 > 1e-9), 15))
+
+    def _number(self, value: float) -> Sign:
+        return Sign("number", self.number(value))
+
+    def _share(self, part: float, whole: float) -> Sign:
+        return Sign("fraction", self.count(part), self.count(whole))
+
+    def _of(self, symbol: str, argument: str | None = None) -> Formula:
+        name = Sign("word", self.say(f"symbol.{symbol}"))
+        return [name] if argument is None else formula(name, "(", Sign("word", printable(argument)), ")")
+
+    def _entropy(self, weights: Sequence[float], whole: float) -> Formula:
+        shares = [self._share(weight, whole) for weight in weights]
+        return formula("neg", joined("-", (formula(share, "*", "log2", "(", share, ")") for share in shares)))
+
+    def impurity(self, measure: Measure, rows: Sequence[Row] = (), argument: str | None = None) -> Formula:
+        if measure.class_weights is None:
+            working = self._loss(measure, rows)
+        else:
+            weights = [
+                measure.class_weights[label] for label in self.class_order if measure.class_weights[label]
+            ]
+            working = self._entropy(weights, measure.weight)
+            if self.impurity_name == "gini":
+                squares = (formula("(²", self._share(weight, measure.weight), ")²") for weight in weights)
+                working = formula(Sign("number", "1"), "-", joined("-", squares))
+        return formula(
+            self._of(self.impurity_name, argument), "=", working, "=", self._number(measure.impurity)
+        )
+
+    def _loss(self, measure: Measure, rows: Sequence[Row]) -> Formula:
+        centre, whole = self.value(measure.value or 0), Sign("number", self.count(measure.weight))
+        mean = Sign("number", centre.removeprefix("−"))
+
+        def term(y: str | Sign) -> Formula:
+            if self.impurity_name == "poisson":
+                return formula("(", y, "*", "ln", "(", y, "/", mean, ")", "-", y, "+", mean, ")")
+            opening, closing = ("(²", ")²") if self.impurity_name == "squared_error" else ("|(", ")|")
+            return formula(opening, y, "+" if centre.startswith("−") else "-", mean, closing)
+
+        is_weighted = abs(measure.weight - measure.n_rows) > 1e-9 or any(row.weight != 1 for row in rows)
+        if 0 < len(rows) <= _FEW_TERMS and not is_weighted and self.impurity_name != "poisson":
+            terms = joined("+", (term(Sign("number", self.value(row.target))) for row in rows))
+            return formula("(", terms, ")", "/", whole)
+        total = Sign("fraction", self.number(min(measure.impurity * measure.weight, 1e308)), whole.text)
+        return formula("sum", formula("w", "*") if is_weighted else [], term("y"), "/", whole, "=", total)
+
+    def _weighted(self, candidate: Candidate, whole: float) -> Formula:
+        measures = [branch.measure for branch in candidate.branches]
+        return joined(
+            "+", (formula(self._share(m.weight, whole), "*", self._number(m.impurity)) for m in measures)
+        )
+
+    def gain(self, node: Measure, candidate: Candidate, in_two_lines: bool) -> list[Formula]:
+        """CART's textbooks give the weighted impurity a line of its own."""
+        base, lines = candidate.known or node, []
+        after = formula("(", self._weighted(candidate, base.weight), ")")
+        if in_two_lines:
+            result = self._number(candidate.impurity or 0)
+            lines.append(
+                formula(self._of(self.impurity_name, candidate.column), "=", after[1:-1], "=", result)
+            )
+            after = [result]
+        fall = formula(self._number(base.impurity), "-", after)
+        if candidate.known is not None:
+            fall = formula(self._share(base.weight, node.weight), "*", "(", fall, ")")
+        gain = self._number(candidate.gain or 0)
+        return [*lines, formula(self._of("gain", candidate.column), "=", fall, "=", gain)]
+
+    def ratio(self, node: Measure, candidate: Candidate) -> list[Formula]:
+        """C4.5's correction, split information and gain ratio."""
+        name, lines, gain = candidate.column, [], self._number(corrected_gain(candidate))
+        if candidate.correction is not None:
+            n_cuts, whole = Sign("number", f"{candidate.n_trials:,}"), Sign("number", self.count(node.weight))
+            before, correction = self._number(candidate.gain or 0), self._number(candidate.correction)
+            lines.append(
+                formula(self._of("mdl", name), "=", "log2", "(", n_cuts, ")", "/", whole, "=", correction)
+            )
+            lines.append(formula(self._of("corrected", name), "=", before, "-", correction, "=", gain))
+        if candidate.score is None:
+            return lines
+        weights = [branch.measure.weight for branch in candidate.branches if branch.condition is not None]
+        unknown = [] if candidate.known is None else [node.weight - candidate.known.weight]
+        terms = self._entropy(weights + unknown, node.weight)
+        if len(weights) < len(candidate.branches):
+            terms = formula(terms, "-", "...")
+        information = self._number(candidate.split_information or 0)
+        ratio = Sign("fraction", gain.text, information.text)
+        return [
+            *lines,
+            formula(self._of("split_information", name), "=", terms, "=", information),
+            formula(self._of("ratio", name), "=", ratio, "=", self._number(candidate.score)),
+        ]
+
+    def mean_gain(self, step: NodeStep) -> Formula:
+        gains = [
+            [self._number(corrected_gain(candidate))] for candidate in step.candidates if candidate.is_in_mean
+        ]
+        count, mean = Sign("number", str(len(gains))), self._number(step.mean_gain or 0)
+        return formula(self._of("mean_gain"), "=", "(", joined("+", gains), ")", "/", count, "=", mean)
+
+
+def corrected_gain(candidate: Candidate) -> float:
+    return (candidate.gain or 0) - (candidate.correction or 0)

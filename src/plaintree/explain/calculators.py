@@ -1,0 +1,145 @@
+"""Entropy, Gini, gain and gain ratio of any columns, from the engine that grows the trees."""
+
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+
+from plaintree.data.convert import as_column
+from plaintree.data.table import Column, Feature, Table
+from plaintree.data.training import TrainingSet
+from plaintree.errors import DataError, SettingError
+from plaintree.explain.candidates import candidates_of
+from plaintree.explain.clauses import text_of
+from plaintree.explain.findings import Candidate
+from plaintree.explain.frames import as_frame
+from plaintree.explain.probe import Probe, Sample
+from plaintree.kernels import layout
+from plaintree.model import prepare
+from plaintree.prune.impurities import class_impurities
+from plaintree.render.wording import number_text, printable, table_text
+from plaintree.settings import Settings
+from plaintree.workers import Workers
+
+_SETTINGS = {
+    "information_gain": Settings.of("id3", True),
+    "gain_ratio": Settings.of("id3", True),
+    "gini": Settings.of("cart", True),
+    "squared_error": Settings.of("cart", False),
+}
+
+
+def entropy(y: Any, sample_weight: Any = None) -> float:
+    """The entropy of the classes in `y`, in bits.
+
+    >>> round(entropy(["yes"] * 9 + ["no"] * 5), 6)
+    0.940286
+    """
+    return _impurity(y, sample_weight, "entropy")
+
+
+def gini(y: Any, sample_weight: Any = None) -> float:
+    """The Gini impurity of the classes in `y`.
+
+    >>> round(gini(["yes"] * 105 + ["no"] * 39), 6)
+    0.394965
+    """
+    return _impurity(y, sample_weight, "gini")
+
+
+def information_gain(x: Any, y: Any, sample_weight: Any = None) -> float:
+    """The fall in the entropy of `y` from splitting on the column `x`.
+
+    Text, and whole numbers with at most 10 values, get a branch for each value; other numbers get
+    their best threshold. With gaps in `x`, it is the gain on the known rows times their share.
+
+    >>> information_gain(["a", "a", "b", "b"], [0, 0, 1, 1])
+    1.0
+    """
+    return rank_columns(_alone(x), y, sample_weight)[0].score
+
+
+def gain_ratio(x: Any, y: Any, sample_weight: Any = None) -> float:
+    """`information_gain` over the split information, in which gaps are one more branch.
+
+    >>> gain_ratio(["a", "b", "c", "d"], [0, 0, 1, 1])
+    0.5
+    """
+    return rank_columns(_alone(x), y, sample_weight, by="gain_ratio")[0].score
+
+
+@dataclass(frozen=True)
+class ColumnScore:
+    column: str
+    score: float
+    split: str  # The split that earns the score. Empty if the column has none.
+
+
+class Ranking(tuple[ColumnScore, ...]):
+    """Columns from the highest score down. Equal scores keep the table's order."""
+
+    by: str
+
+    def __repr__(self) -> str:
+        rows = [[printable(entry.column), entry.split, number_text(entry.score)] for entry in self]
+        name = self.by.replace("_", " ")
+        return table_text([["column", "split", name if "gain" in name else f"fall in {name}"], *rows], 2)
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """In pandas, polars or pyarrow."""
+        columns = map(list, zip(*map(astuple, self), strict=True))
+        return as_frame(dict(zip(("column", "score", "split"), columns, strict=True)), library)
+
+
+def rank_columns(X: Any, y: Any, sample_weight: Any = None, *, by: str = "information_gain") -> Ranking:
+    """By "information_gain" or "gain_ratio", or by the fall in "gini" or "squared_error" of CART's split."""
+    if by not in _SETTINGS:
+        raise SettingError(f"by must be {' or '.join(map(repr, _SETTINGS))}, not {by!r}.")
+    settings = _SETTINGS[by]
+    data = prepare(X, y, settings, sample_weight)
+    scores = [ColumnScore(name, 0.0, "") for name in data.table.names]
+    for index, candidate in enumerate(_candidates(data, settings)):
+        if candidate.branches:
+            score = candidate.gain or 0.0
+            if by == "gain_ratio":
+                score /= _split_information(candidate, data)
+            first = candidate.branches[0].condition
+            split = "each level" if candidate.kind == "levels" or first is None else text_of(first, 8)
+            scores[index] = ColumnScore(candidate.column, score, split)
+    ranking = Ranking(sorted(scores, key=lambda entry: -float(f"{entry.score:.12g}")))
+    ranking.by = by
+    return ranking
+
+
+def _candidates(data: TrainingSet, settings: Settings) -> tuple[Candidate, ...]:
+    root = Sample(np.arange(data.table.n_rows), data.weights)
+    changes = {"gaps": layout.FRACTIONAL} if settings.preset.multiway else {}
+    with Workers(None, data.n_cells) as workers:
+        probe = Probe(data, settings, workers, root, **changes)
+        search = probe.search(root)
+        return () if search.why_leaf in (layout.PURE, layout.TOO_SMALL) else candidates_of(probe, search, 0)
+
+
+def _split_information(candidate: Candidate, data: TrainingSet) -> float:
+    if candidate.split_information is not None:
+        return candidate.split_information
+    weights = [branch.measure.weight for branch in candidate.branches]
+    if candidate.known is not None:
+        total = data.table.n_rows if data.weights is None else data.weights.sum()
+        weights.append(max(total - candidate.known.weight, 0.0))
+    return float(class_impurities(np.array([weights]), "entropy")[0])
+
+
+def _alone(x: Any) -> Table:
+    column = as_column("x", x)
+    return Table([column], len(column.values))
+
+
+def _impurity(y: Any, sample_weight: Any, criterion: str) -> float:
+    n_rows = len(as_column("y", y).values)
+    if not n_rows:
+        raise DataError("y has no rows.")
+    table = Table([Column(Feature("x"), np.zeros(n_rows, np.float32))], n_rows)
+    data = prepare(table, y, _SETTINGS["gini"], sample_weight)
+    counts = np.bincount(data.target.values.astype(np.intp), data.weights)
+    return float(class_impurities(counts[None], criterion)[0])

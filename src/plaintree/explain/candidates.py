@@ -1,0 +1,71 @@
+"""Reads each column's score, and why it won or lost, out of the engine's search."""
+
+import math
+from typing import Any
+
+from plaintree.explain.findings import Candidate, Status
+from plaintree.explain.partings import ColumnAtNode
+from plaintree.explain.probe import Probe, Search
+from plaintree.kernels.impurity import same_value
+from plaintree.kernels.search import MEAN_GAIN_MARGIN, is_ratio_candidate
+
+_ROWS_FOR_THREADS = 50_000
+
+
+def candidates_of(probe: Probe, search: Search, max_trials: int) -> tuple[Candidate, ...]:
+    def read(column: int) -> Candidate:
+        return _candidate(probe, search, column, max_trials)
+
+    columns = range(len(search.candidates))
+    is_large = len(search.sample.rows) >= _ROWS_FOR_THREADS
+    return tuple(probe.workers.map(read, columns) if is_large else map(read, columns))
+
+
+def mean_gain_of(probe: Probe, search: Search) -> float | None:
+    mean = float(search.task.focus["mean_gain"])
+    return search.per_weight(mean) if probe.rules.by_gain_ratio and math.isfinite(mean) else None
+
+
+def _candidate(probe: Probe, search: Search, column: int, max_trials: int) -> Candidate:
+    found, words, rules = search.candidates[column], search.words[column], probe.rules
+    name, n_levels = probe.data.table.columns[column].name, int(probe.problem.n_levels[column])
+    kind: Any = "cut" if not n_levels else "levels" if rules.multiway else "subset"
+    if same_value(words[0], words[-1]):
+        return Candidate(name, kind, "constant")
+    if found["gain"] == -math.inf:
+        return Candidate(name, kind, "not_allowed" if found["is_drawn"] else "not_drawn")
+    at_node = ColumnAtNode(probe, search, column, max_trials)
+    if kind == "cut":
+        fields = at_node.by_cut(column == search.column)
+    else:
+        fields = at_node.by_level() if kind == "levels" else at_node.by_subset()
+    fields["gain"] = fields["score"] = max(search.per_weight(found["gain"]), 0.0)
+    if kind == "levels" or rules.by_gain_ratio:
+        fields["split_information"] = float(found["split_information"]) / search.weight
+    if rules.by_gain_ratio:
+        competes = bool(is_ratio_candidate(found, n_levels, search.tolerance))
+        gain = search.per_weight(found["gain"] - found["penalty"])
+        fields["score"] = gain / fields["split_information"] if competes else None
+        fields["correction"] = search.per_weight(found["penalty"]) if kind == "cut" else None
+        fields["is_in_mean"] = competes and bool(probe.problem.in_mean_gain[column])
+    status = _status(probe, search, column) if fields["score"] is not None else "nothing_left"
+    return Candidate(name, kind, status, **fields)
+
+
+def _status(probe: Probe, search: Search, column: int) -> Status:
+    if column == search.column:
+        return "best"
+    found, by_ratio = search.candidates[column], probe.rules.by_gain_ratio
+    gain = found["gain"] - found["penalty"]
+    if by_ratio and gain < search.task.focus["mean_gain"] - MEAN_GAIN_MARGIN * search.weight:
+        return "below_mean"
+    if search.column is None:
+        return "lower"
+    winner = search.candidates[search.column]
+    to_match, tolerance = winner["gain"] - winner["penalty"], search.tolerance
+    if by_ratio:
+        to_match, tolerance = (
+            to_match / winner["split_information"] * found["split_information"],
+            4 * tolerance,
+        )
+    return "tied" if gain >= to_match - tolerance else "lower"

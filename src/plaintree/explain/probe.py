@@ -1,0 +1,181 @@
+"""Runs the engine on the rows of one node, and keeps the arithmetic that growing throws away."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plaintree.data.table import Array
+from plaintree.data.training import TrainingSet
+from plaintree.explain.findings import Measure
+from plaintree.grow.rules import make_problem, make_rules
+from plaintree.grow.sorting import empty_rows, sort_rows
+from plaintree.grow.task import Engine, Task
+from plaintree.kernels import layout
+from plaintree.kernels.advance import DIVIDE, OPEN, SEARCH, WHOLE_SUBTREES
+from plaintree.kernels.layout import Rows
+from plaintree.prune.impurities import class_impurities
+from plaintree.settings import Settings
+from plaintree.workers import Workers
+
+_ROWS_PER_BATCH = 1 << 18
+
+
+class Sample(NamedTuple):
+    """Rows of the table, with the weight that each has in a node."""
+
+    rows: Array
+    weights: Array | None
+
+    def take(self, positions: Array) -> "Sample":
+        return Sample(self.rows[positions], None if self.weights is None else self.weights[positions])
+
+
+class Measures(NamedTuple):
+    """Of several samples. `values` holds their class weights, or their predictions."""
+
+    n_rows: Array
+    weights: Array
+    impurities: Array
+    values: Array
+
+
+class Search(NamedTuple):
+    """A node that the engine has searched. Its words number the rows as `sample` does."""
+
+    sample: Sample
+    words: Array
+    candidates: Array
+    task: Task
+    weight: float
+
+    @property
+    def why_leaf(self) -> int:
+        return int(self.task.shoot.sites["why_leaf"][0])
+
+    @property
+    def column(self) -> int | None:
+        return int(self.task.shoot.tests["column"][0]) if self.why_leaf == layout.SPLIT else None
+
+    @property
+    def tolerance(self) -> float:
+        return float(self.task.focus["tolerance"])
+
+    def per_weight(self, total: float) -> float:
+        """One of the engine's gains, as a fall in impurity."""
+        if abs(total) <= self.tolerance:
+            return 0.0
+        return min(float(total) / self.weight * float(self.task.focus["unit"]), 1e308)
+
+
+class Probe:
+    def __init__(
+        self, data: TrainingSet, settings: Settings, workers: Workers, root: Sample, **changes: Any
+    ) -> None:
+        """`root` is what the tree was grown on, and `changes` amend the engine's rules."""
+        columns = [column._replace(is_declared=True) for column in data.table.columns]  # Keeps absent levels.
+        self.data = replace(data, table=replace(data.table, columns=columns))
+        self.settings = settings
+        self.workers = workers
+        self.problem = make_problem(data, settings)
+        n_rows = len(root.rows)
+        weight = n_rows if root.weights is None else float(root.weights.sum())
+        self.rules = make_rules(data, settings, self.problem, n_rows, weight)._replace(
+            thorough=True, **changes
+        )
+        self.by_target = self.rules.criterion == layout.ABSOLUTE_ERROR
+        self._engine = Engine(self.rules, self.problem, n_rows)
+        self._measuring = Engine(self.rules._replace(max_depth=0), self.problem, n_rows)
+        self._single_columns: dict[int, Engine] = {}
+
+    def search(self, sample: Sample, depth: int = 0, seed: int = 0) -> Search:
+        data = self.data
+        if len(sample.rows) < data.table.n_rows:
+            target = replace(data.target, values=data.target.values[sample.rows])
+            data = replace(data, table=data.table.take(sample.rows), target=target)
+        rows = sort_rows(replace(data, weights=sample.weights), self.workers, self.by_target)
+        sample = sample.take(rows.origin)
+        rows.origin[:] = sample.rows
+        return self._split(self._engine, rows, sample, depth, seed)
+
+    def search_words(self, search: Search, column: int, words: Array) -> Search:
+        """Split the node on one column alone, even for no gain."""
+        if column not in self._single_columns:
+            own = slice(column, column + 1)
+            problem = self.problem._replace(
+                n_levels=self.problem.n_levels[own], in_mean_gain=self.problem.in_mean_gain[own]
+            )
+            rules = self.rules._replace(needs_gain=False, min_gain=0.0, max_features=1)
+            self._single_columns[column] = Engine(rules, problem, self._engine.n_rows)
+        rows = self._rows_of([search.sample], 1)
+        rows.words[0] = words
+        return self._split(self._single_columns[column], rows, search.sample, 0, 0)
+
+    def _split(self, engine: Engine, rows: Rows, sample: Sample, depth: int, seed: int) -> Search:
+        site = np.zeros(1, layout.SITE)
+        site["stop"], site["depth"], site["seed"] = len(sample.rows), depth, seed
+        task = Task(engine, rows, site, engine.n_parts)
+        while not task.run(OPEN):
+            pass
+        blocks = [(0, engine.n_columns)]
+        if engine.n_columns > 1 and rows.words.size > _ROWS_PER_BATCH:
+            blocks = self.workers.ranges(engine.n_columns, engine.n_columns)
+        self.workers.map(lambda columns: task.run(SEARCH, columns), blocks)
+        candidates = task.shoot.candidates.copy()  # The search for surrogates writes over them.
+        task.run(DIVIDE)
+        return Search(sample, rows.words, candidates, task, float(task.shoot.nodes["weight"][0]))
+
+    def _rows_of(self, samples: list[Sample], n_columns: int) -> Rows:
+        is_weighted = samples[0].weights is not None
+        rows = empty_rows(n_columns, sum(len(sample.rows) for sample in samples), is_weighted, self.by_target)
+        rows.origin[:] = np.concatenate([sample.rows for sample in samples])
+        if is_weighted:
+            rows.weight[:] = np.concatenate([np.asarray(sample.weights) for sample in samples])
+        return rows
+
+    def measure_sides(self, sample: Sample, order: Array, bounds: Array, sides: Array | None) -> Measures:
+        """`bounds` cut the rows, taken in this `order`, into runs. Each row of `sides` picks some runs.
+
+        With no `sides`, which only classes allow, each run is measured alone.
+        """
+        sizes, n_classes = np.diff(bounds), self.rules.n_classes
+        if n_classes:
+            ordered = sample.take(order)
+            cells = np.arange(0, len(sizes) * n_classes, n_classes).repeat(sizes)
+            cells += self.problem.target[ordered.rows].astype(np.intp)
+            counts = np.bincount(cells, ordered.weights, len(sizes) * n_classes).reshape(-1, n_classes)
+            counts = counts.astype(np.float64)
+            if sides is not None:
+                counts, sizes = sides @ counts, sides @ sizes
+            impurities = class_impurities(counts, self.settings.criterion)
+            return Measures(sizes, counts.sum(axis=1), impurities, counts)
+        assert sides is not None
+        # Rows stay in the sample's order, which absolute error needs.
+        runs = np.empty(len(order), np.intp)
+        runs[order] = np.arange(len(sizes)).repeat(sizes)
+        step = max(1, _ROWS_PER_BATCH // len(order))
+        batches = [
+            self._measure_values([sample.take(side.take(runs)) for side in sides[start : start + step]])
+            for start in range(0, len(sides), step)
+        ]
+        return Measures(*map(np.concatenate, zip(*batches, strict=True)))
+
+    def _measure_values(self, samples: list[Sample]) -> Measures:
+        sites = np.zeros(len(samples), layout.SITE)
+        sites["stop"] = np.cumsum([len(sample.rows) for sample in samples])
+        sites["start"][1:] = sites["stop"][:-1]
+        engine = self._measuring
+        task = Task(engine, self._rows_of(samples, engine.n_columns), sites, 4)
+        while not task.run(WHOLE_SUBTREES):
+            pass
+        nodes = task.shoot.nodes[: len(samples)]
+        return Measures(
+            nodes["n_rows"], nodes["weight"], nodes["impurity"], task.shoot.values[: len(samples)]
+        )
+
+    def as_measures(self, measures: Measures) -> list[Measure]:
+        has_classes = self.rules.n_classes > 0
+        return [
+            Measure(n_rows, weight, impurity, *((tuple(values), None) if has_classes else (None, values[0])))
+            for n_rows, weight, impurity, values in zip(*(array.tolist() for array in measures), strict=True)
+        ]
