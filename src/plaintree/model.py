@@ -15,7 +15,7 @@ from plaintree.kernels.layout import DECISION
 from plaintree.prune.cost_complexity import SAME_ALPHA, WeakestLinks, prune_at_alpha, prune_at_cp
 from plaintree.prune.cross_validation import MIN_ROWS, PruningTable, cross_validate
 from plaintree.prune.error_based import prune_by_estimate
-from plaintree.prune.held_out import HeldOut, hold_out
+from plaintree.prune.held_out import HeldOut, check_prunable_range, hold_out
 from plaintree.prune.merge import merge_leaves
 from plaintree.prune.pruned import Pruned
 from plaintree.prune.reduced_error import choose_pruning_rows, prune_on
@@ -101,6 +101,8 @@ def run_course(grower: Grower, pruning_data: tuple[Any, ...] | None = None) -> C
     method = pruning_method(settings, data.table.n_rows)
     if pruning_data is not None and method != "reduced_error":
         raise SettingError('Pruning rows serve only pruning="reduced_error".')
+    if method and not settings.is_classification:
+        check_prunable_range(data.target.values)
     table = is_grown_on = None
     if method == "reduced_error" and pruning_data is None:
         is_grown_on = ~choose_pruning_rows(data, settings)

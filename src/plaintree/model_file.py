@@ -12,6 +12,7 @@ from plaintree.data.arrays import as_level
 from plaintree.data.table import Feature, Kind
 from plaintree.data.target import Outcome
 from plaintree.errors import ModelFileError
+from plaintree.limits import check_model_size
 from plaintree.model import Model
 from plaintree.output import FilePath, write_text
 from plaintree.prune.cross_validation import PruningTable
@@ -47,10 +48,13 @@ def save_model(model: Model, path: FilePath) -> None:
         f'"{key}": {json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))}'
         for key, value in content.items()
     )
-    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    text = "{\n" + ",\n".join(lines) + "\n}\n"
+    check_model_size(path, len(text.encode()))
+    write_text(path, text)
 
 
 def load_model(path: FilePath) -> Model:
+    check_model_size(path, Path(path).stat().st_size)
     try:
         content = json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError) as error:

@@ -11,6 +11,7 @@ from plaintree.data.arrays import as_category, as_level
 from plaintree.data.table import Array, Column, Kind, Table, find_name, level_text, match_levels
 from plaintree.data.target import Target, as_weights
 from plaintree.errors import DataError, SettingError
+from plaintree.limits import check_classes, check_levels, check_shape
 from plaintree.settings import Settings
 
 FEW_WHOLE_VALUES = 10
@@ -36,6 +37,8 @@ def training_set(table: Table, target: Target, sample_weight: Any, settings: Set
         raise DataError("X has no rows.")
     if len(target.values) != n_rows:
         raise DataError(f"Unequal lengths: X has {n_rows:,} rows, but y has {len(target.values):,}.")
+    check_shape(n_rows, len(table.columns))
+    check_classes(target.outcome.name, target.outcome.n_classes, n_rows)
     weights = row_weights(target, sample_weight, settings.class_weight)
     if weights is not None:
         if not weights.all():
@@ -111,6 +114,8 @@ def _with_kinds(table: Table, settings: Settings) -> Table:
             columns[position] = as_ordered(columns[position], order)
     if settings.preset.counts_are_categories:
         columns = [as_category(column) if _has_few_whole_values(column) else column for column in columns]
+    for column in columns:
+        check_levels(column.name, len(column.feature.levels))
     return table.with_columns(columns)
 
 

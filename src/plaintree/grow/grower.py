@@ -26,6 +26,7 @@ from plaintree.workers import Workers
 _TASKS_PER_THREAD = 3
 _CELLS_PER_BLOCK = 1 << 24  # Keeps one call short enough for Ctrl-C.
 _SMALL_NODE_CELLS = 10_000  # Such a subtree costs less to grow than to step through from Python.
+_VALUES_PER_TASK = 1 << 23
 COLLAPSE_MARGIN = 1e-3
 
 
@@ -109,7 +110,11 @@ class _Growth:
         n_rows = int(site_sizes(seeds).sum())
         is_large = n_rows > self.large and len(seeds) == 1
         owns_rows = self.grower.shares_gaps and (not is_large or seeds["gap_stop"][0] > 0)
-        capacity = 0 if is_large else min(n_rows // 2, 2 << min(self.engine.rules.max_depth, 12))
+        # Memory is taken only as it is touched, so room for the largest likely tree costs nothing.
+        most_nodes = min(
+            2 << min(self.engine.rules.max_depth, 30), _VALUES_PER_TASK // self.engine.tally_size
+        )
+        capacity = 0 if is_large else min(2 * n_rows, most_nodes)
         self.tasks.append(Task(self.engine, rows, seeds, capacity + self.engine.n_parts, bool(owns_rows)))
         return self.tasks[-1]
 

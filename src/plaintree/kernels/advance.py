@@ -218,7 +218,7 @@ def _lacks_nodes(rules: Rules, shoot: Shoot, n_rows: int) -> bool:
     )
 
 
-@kernel("grows trees")
+@kernel("grows trees", is_large=True)
 def advance(
     rules: Rules,
     problem: Problem,

@@ -162,7 +162,7 @@ def _start_trial(flows: Array, state: Record, index: int, child: int) -> None:
         trial["stop"], trial["gap_start"], trial["gap_stop"] = own_start, own_stop, flow["stop"]
 
 
-@kernel("prunes by estimated errors", strided=True)
+@kernel("prunes by estimated errors", strided=True, is_large=True)
 def prune_by_errors(
     matrix: Array,
     routes: Routes,

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from plaintree.kernels.impurity import same_value
 from plaintree.kernels.layout import RANK_MASK, ROW_MASK, Array, Record, Rows, Scratch
 from plaintree.kernels.runtime import helper, inlined
 
@@ -55,7 +56,11 @@ def partition_columns(
     spare, cursors, place = scratch.words, scratch.cursors, rows.place
     for column in range(first_column, stop_column):
         words = rows.words[column, start:stop]
-        if n_parts == 2:
+        if same_value(words[0], words[len(words) - 1]):
+            rank = words[0] & RANK_MASK
+            for position in range(len(words)):
+                words[position] = rank | (start + position)
+        elif n_parts == 2:
             # Writing each word to both sides is cheaper than a branch that cannot be predicted.
             n_first = 0
             for position in range(len(words)):

@@ -22,7 +22,7 @@ Mode = Literal["auto", "compiled", "interpreted"]
 
 # Rough costs in seconds. They decide only how a kernel runs, never what it returns.
 _INTERPRETED_STEP = 2.5e-6
-_LOAD = 0.01
+_LOAD = 0.002
 _IMPORT_AND_LOAD = 0.25
 _COMPILE = 1.5
 
@@ -74,10 +74,11 @@ class Kernel:
     matrix: it may have any layout, and its dtype picks the variant too.
     """
 
-    def __init__(self, function: Callable[..., Any], purpose: str, strided: bool) -> None:
+    def __init__(self, function: Callable[..., Any], purpose: str, strided: bool, is_large: bool) -> None:
         self.function = function
         self.purpose = purpose
         self.strided = strided
+        self.is_large = is_large
         self._compiled: dict[str, Callable[..., Any]] = {}
         self._seconds_interpreted: dict[str, float] = {}
 
@@ -101,8 +102,9 @@ class Kernel:
         seconds = self._seconds_interpreted.get(variant, 0.0) + steps * _INTERPRETED_STEP
         if _mode == "compiled" or seconds > _COMPILE:
             return True
-        price = _LOAD if "plaintree.kernels.compiler" in sys.modules else _IMPORT_AND_LOAD
-        return seconds > price and os.path.exists(self._receipt(variant))
+        if "plaintree.kernels.compiler" not in sys.modules:
+            return seconds > _IMPORT_AND_LOAD and os.path.exists(self._receipt(variant))
+        return seconds > _LOAD and (not self.is_large or os.path.exists(self._receipt(variant)))
 
     def _receipt(self, variant: str) -> Path:
         """A file that says, without importing Numba, that the variant is in the cache."""
@@ -116,6 +118,8 @@ class Kernel:
                 self._compiled[variant] = compile_kernel(self, arguments, self._receipt(variant))
 
 
-def kernel(purpose: str, *, strided: bool = False) -> Callable[[Callable[..., Any]], Kernel]:
-    """Mark an entry point. `purpose` completes the notice "Compiling the code that ..."."""
-    return lambda function: Kernel(function, purpose, strided)
+def kernel(
+    purpose: str, *, strided: bool = False, is_large: bool = False
+) -> Callable[[Callable[..., Any]], Kernel]:
+    """Mark an entry point. `purpose` completes "Compiling the code that"; a large one takes seconds."""
+    return lambda function: Kernel(function, purpose, strided, is_large)

@@ -33,6 +33,7 @@ from plaintree.kernels.layout import (
 from plaintree.kernels.runtime import helper, inlined
 
 _LN_2 = math.log(2)
+_BLOCK = 16  # Rows that are passed over at once where no cut among them can win.
 
 
 @inlined
@@ -66,6 +67,22 @@ def count_cuts(words: Array, first: int, last: int) -> int:
 
 
 @inlined
+def _sum_block(amount: Array, mass: Array, words: Array, start: int) -> tuple[float, float, float]:
+    """A block's weight, its amounts and their sizes. The sums are exact, so they can run in two lanes."""
+    even = odd = even_size = odd_size = 0.0
+    for offset in range(0, _BLOCK, 2):
+        one = amount[words[np.uint64(start + offset)] & ROW_MASK]
+        other = amount[words[np.uint64(start + offset + 1)] & ROW_MASK]
+        even, odd, even_size, odd_size = even + one, odd + other, even_size + abs(one), odd_size + abs(other)
+    weight = float(_BLOCK)
+    if mass.shape[0]:
+        weight = 0.0
+        for offset in range(_BLOCK):
+            weight += mass[words[np.uint64(start + offset)] & ROW_MASK]
+    return weight, even + odd, even_size + odd_size
+
+
+@inlined
 def scan_single_sum(
     criterion: int,
     table: Array,
@@ -96,21 +113,35 @@ def scan_single_sum(
     elif criterion == POISSON:
         factor *= mean + floor
     bar = max(best + tolerance / 2, 0.0) * factor
-    cut = 0
-    for position in range(len(words) - 1):
-        row = words[position] & ROW_MASK
-        weight += mass[row] if mass.shape[0] else 1.0
-        amounts += amount[row]
-        excess = amounts - weight * mean
-        if excess * excess < bar * weight * (whole_weight - weight):
-            continue
-        if position + 1 < first or same_value(words[position], words[position + 1]):
-            continue
-        gain = single_merit(criterion, table, floor, weight, amounts, mean) - base
-        gain += single_merit(criterion, table, floor, whole_weight - weight, whole_amounts - amounts, mean)
-        if gain > best + tolerance:
-            best, cut = gain, position + 1
-            bar = (best + tolerance / 2) * factor
+    cut, n_cuts = 0, len(words) - 1
+    stride = _BLOCK if n_cuts >= 6 * _BLOCK else n_cuts
+    for start in range(0, n_cuts, stride):
+        if stride == _BLOCK and start + _BLOCK <= n_cuts:
+            added_weight, added, size = _sum_block(amount, mass, words, start)
+            low, high = weight, weight + added_weight
+            # Twice the furthest that the excess can stray on its way from one end of the block to the other.
+            reach = abs(2 * amounts + added - (low + high) * mean) + size + added_weight * abs(mean)
+            is_hopeless = reach * reach < 4 * bar * min(
+                low * (whole_weight - low), high * (whole_weight - high)
+            )
+            if is_hopeless or same_value(words[np.uint64(start)], words[np.uint64(start + _BLOCK)]):
+                weight, amounts = high, amounts + added
+                continue
+        for position in range(start, min(start + stride, n_cuts)):
+            word = words[np.uint64(position)]
+            weight += mass[word & ROW_MASK] if mass.shape[0] else 1.0
+            amounts += amount[word & ROW_MASK]
+            excess = amounts - weight * mean
+            if excess * excess < bar * weight * (whole_weight - weight):
+                continue
+            if position + 1 < first or same_value(word, words[np.uint64(position + 1)]):
+                continue
+            rest, rest_amounts = whole_weight - weight, whole_amounts - amounts
+            gain = single_merit(criterion, table, floor, weight, amounts, mean) - base
+            gain += single_merit(criterion, table, floor, rest, rest_amounts, mean)
+            if gain > best + tolerance:
+                best, cut = gain, position + 1
+                bar = (best + tolerance / 2) * factor
     return best, cut
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from plaintree.data.table import Array, Table
 from plaintree.data.training import TrainingSet
+from plaintree.errors import DataError
 from plaintree.tree.tree import Tree
 
 
@@ -13,6 +14,13 @@ class HeldOut(NamedTuple):
     table: Table
     target: Array  # Class numbers, with -1 for a class that the tree does not know, or values.
     weights: Array | None
+
+
+def check_prunable_range(values: Array) -> None:
+    """Pruning compares squared errors, and squares them again for their standard error."""
+    span = float(values.max()) - float(values.min())
+    if span and not 1e-70 <= span <= 1e70:
+        raise DataError(f"The target spans {span:.3g}, too extreme for its errors to be summed. Rescale it.")
 
 
 def deal_order(data: TrainingSet, seed: int | None) -> Array:

@@ -127,8 +127,8 @@ class Tree:
             return self.values
         totals = self.values.sum(axis=1, keepdims=True)
         answers = self.values / np.where(totals > 0, totals, 1)
-        for empty in np.flatnonzero(totals == 0).tolist():
-            answers[empty] = answers[self.parents[empty]]
+        empty = np.flatnonzero(totals == 0)
+        answers[empty] = answers[self.parents[empty]]
         return answers
 
     @cached_property
