@@ -13,6 +13,7 @@ from plaintree.errors import DataError, ModelFileError, PlaintreeError, SettingE
 if TYPE_CHECKING:
     from plaintree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
     from plaintree.estimators.loading import load
+    from plaintree.explain.calculators import entropy, gain_ratio, gini, information_gain, rank_columns
     from plaintree.tree.tree import Tree
 
 __all__ = [
@@ -25,7 +26,12 @@ __all__ = [
     "PlaintreeError",
     "SettingError",
     "Tree",
+    "entropy",
+    "gain_ratio",
+    "gini",
+    "information_gain",
     "load",
+    "rank_columns",
 ]
 
 # Imported on first use, as scikit-learn takes longer to import than a small tree takes to grow.
@@ -36,6 +42,11 @@ _HOMES = {
     "ID3Classifier": "estimators.classic",
     "Tree": "tree.tree",
     "load": "estimators.loading",
+    "entropy": "explain.calculators",
+    "gini": "explain.calculators",
+    "information_gain": "explain.calculators",
+    "gain_ratio": "explain.calculators",
+    "rank_columns": "explain.calculators",
 }
 
 

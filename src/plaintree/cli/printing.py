@@ -23,18 +23,22 @@ def print_json(content: Any) -> None:
 
 
 def add_printing_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--depth", type=int, metavar="N", help="print only N levels")
-    parser.add_argument("--node", type=int, default=0, metavar="ID", help="print only this node's subtree")
+    parser.add_argument("--depth", type=int, metavar="N", help="show only N levels")
+    parser.add_argument("--node", type=int, default=0, metavar="ID", help="show only this node's subtree")
     parser.add_argument(
         "--pruning-table", action="store_true", help="print each size's cross-validated error"
     )
     add_json_option(parser)
 
 
+def check_node(model: Model, node: int) -> None:
+    if not 0 <= node < model.tree.n_nodes:
+        raise SettingError(f"There is no node {node}: the tree has nodes 0 to {model.tree.n_nodes - 1}.")
+
+
 def print_model(model: Model, arguments: argparse.Namespace, max_lines: int | None = None) -> None:
     tree, table = model.tree, model.pruning_table
-    if not 0 <= arguments.node < tree.n_nodes:
-        raise SettingError(f"There is no node {arguments.node}: the tree has nodes 0 to {tree.n_nodes - 1}.")
+    check_node(model, arguments.node)
     if arguments.pruning_table and table is None:
         raise SettingError("This model has no pruning table: that needs --pruning cv and at least 50 rows.")
     if arguments.json:

@@ -3,23 +3,42 @@
 import argparse
 from pathlib import Path
 
-from plaintree.cli.printing import add_printing_options, print_model
+from plaintree.cli.drawing import add_picture_options, save_picture, wants_picture
+from plaintree.cli.printing import add_printing_options, check_node, print_json, print_model
+from plaintree.errors import SettingError
 from plaintree.model_file import load_model, save_model
 from plaintree.output import check_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a saved model")
+    parser.add_argument("--rules", action="store_true", help="print an if-then rule for each leaf")
     add_printing_options(parser)
     parser.add_argument("--leaves", type=int, metavar="N", help="first cut the tree to at most N leaves")
     parser.add_argument("--save", type=Path, metavar="MODEL", help="save the tree so cut as a new model")
+    add_picture_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     check_output(arguments.save, arguments.model)
+    draws = wants_picture(arguments)
+    if arguments.rules and (arguments.depth is not None or arguments.pruning_table):
+        raise SettingError("--rules gives whole rules only, so it takes no --depth or --pruning-table.")
     model = load_model(arguments.model)
     if arguments.leaves is not None:
         model = model.resized(leaves=arguments.leaves)
+    check_node(model, arguments.node)
     if arguments.save:
         save_model(model, arguments.save)
-    print_model(model, arguments)
+    if draws:
+        save_picture(model, arguments)
+    if arguments.rules:
+        from plaintree.explain.rules import rules_of
+
+        rules = rules_of(model.tree, arguments.node)
+        if arguments.json:
+            print_json({"rules": rules.records(), "note": rules.note})
+        else:
+            print(rules.to_text(len(rules)))
+    elif not draws or arguments.json or arguments.pruning_table:
+        print_model(model, arguments)

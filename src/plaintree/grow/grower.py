@@ -70,9 +70,14 @@ class Grower:
             data.table.is_named, data.weights is not None, settings.missing == "surrogate",
         ).renumbered(stand_ins)  # fmt: skip
         if collapses and settings.preset.collapses:
-            tree = tree.cut(tree.sum_over_leaves(tree.errors) >= tree.errors - COLLAPSE_MARGIN)
+            tree = tree.cut(collapsed_nodes(tree))
         set_thresholds(tree.tests, data.table, settings.preset.threshold_is_data_value, is_wanted)
         return tree
+
+
+def collapsed_nodes(tree: Tree) -> Array:
+    """A mask of the splits whose subtrees mend no training error."""
+    return ~tree.is_leaf & (tree.sum_over_leaves(tree.errors) >= tree.errors - COLLAPSE_MARGIN)
 
 
 class _Growth:

@@ -18,9 +18,9 @@ def impurity_risks(tree: Tree) -> Array:
 class WeakestLinks:
     """The alpha from which each node is no longer split."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, risks: Array | None = None) -> None:
         self.tree = tree
-        self.risks = impurity_risks(tree)
+        self.risks = impurity_risks(tree) if risks is None else risks
         self.alphas = np.empty(tree.n_nodes)
         sizes, tops = np.empty((2, tree.n_nodes), np.int64)
         links = np.empty((tree.n_nodes, 2), np.int64)
