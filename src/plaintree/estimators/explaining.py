@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+from plaintree.data.table import Array
 from plaintree.estimators.fitted import Fitted
 from plaintree.explain.nodes import node_frame
 from plaintree.explain.reasons import Reasons, reasons_for
 from plaintree.explain.rules import Rules, rules_of
+from plaintree.explain.shapley import expected_value, shap_explanation, shap_values
 from plaintree.explain.steps import FEW_ROWS, FEW_TRIALS, MAX_NODES, Steps, work_out
 
 
@@ -51,3 +53,19 @@ class Explaining(Fitted):
     def why(self, X: Any) -> Reasons:
         """For each row, the conditions that it met beside its own values, and the evidence in its leaf."""
         return reasons_for(self.tree_, X, self.n_jobs, type(self).__name__)
+
+    def shap_values(self, X: Any) -> Array:
+        """Exact path-dependent SHAP values, by row and column, and for a classifier by class.
+
+        With `expected_value_`, a row's add up to its `predict_proba`, or in regression to its `predict`.
+        """
+        return shap_values(self.tree_, self._code(X), self.n_jobs)
+
+    @property
+    def expected_value_(self) -> Any:
+        """What SHAP values start from: the mean prediction over the training rows' leaves."""
+        return expected_value(self.tree_)
+
+    def shap_explanation(self, X: Any) -> Any:
+        """The SHAP values as a `shap.Explanation`, for the plots of the shap package."""
+        return shap_explanation(self.tree_, X, self.n_jobs, type(self).__name__)

@@ -33,7 +33,8 @@ class Working(NamedTuple):
 
 Block = Heading | Sentence | Grid | Working
 
-_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]|~#!@:](?<!:(?= ))|^[-+=]|(?<=^\d)\.|(?<=www)\.")
+# Inline markup, what would begin a list, and what would turn an address into a link.
+_MARKDOWN_SIGNS = re.compile(r"([\\`*_\[\]|~#@]|^[-+=]|:(?=\S)|(?<=www)\.)|^(\d+)([.)])(?= )")
 _MARKDOWN_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "<span>$</span>"})
 
 
@@ -77,7 +78,7 @@ def _cells(grid: Grid) -> tuple[list[list[str]], list[bool]]:
 
 
 def _markdown_text(text: str) -> str:
-    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", text).translate(_MARKDOWN_ENTITIES)
+    return _MARKDOWN_SIGNS.sub(r"\2\\\1\3", text).translate(_MARKDOWN_ENTITIES)
 
 
 def as_markdown(blocks: list[Block]) -> str:

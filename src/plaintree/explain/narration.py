@@ -207,6 +207,8 @@ class Narrator:
                 )
         if choice.n_gaps and self.settings.missing in ("fractional", "surrogate"):
             texts.append(say(f"chosen.{self.settings.missing}", n=f"{choice.n_gaps:,}", column=name))
+        if step.is_in_tree and self.tree.is_leaf[step.id]:
+            texts.append(say("chosen.undone"))
         blocks: list[Block] = [Sentence(say("chosen.split", column=name, reason=reason), True)]
         blocks += map(Sentence, texts)
         shows_shares = choice.n_gaps > 0 and self.settings.missing == "fractional"
