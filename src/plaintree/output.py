@@ -10,6 +10,8 @@ from plaintree.errors import SettingError
 
 FilePath = str | os.PathLike[str]
 
+STANDARD_STREAM = "-"
+
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
@@ -46,5 +48,19 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
         raise SettingError(f"{output} is a folder. Name a file to write.")
     if not output.parent.is_dir():
         raise SettingError(f"{output} cannot be written: there is no folder {output.parent}.")
-    if output.exists() and any(source and source.exists() and output.samefile(source) for source in inputs):
+    if output.is_file() and any(source and _is_read_from(output, source) for source in inputs):
         raise SettingError(f"{output} is also an input, and would be overwritten. Name another file.")
+    needed = [output] if output.exists() else []
+    if output.is_file() or not needed:
+        needed.append(output.resolve().parent)
+    if not all(os.access(path, os.W_OK) for path in needed):
+        raise SettingError(f"{output} cannot be written: it or its folder is read-only.")
+
+
+def _is_read_from(output: Path, source: Path) -> bool:
+    try:
+        return os.path.samestat(
+            output.stat(), os.fstat(0) if str(source) == STANDARD_STREAM else source.stat()
+        )
+    except OSError:
+        return False

@@ -1,76 +1,94 @@
 """Reading the files that commands name."""
 
 import argparse
-import logging
+import csv
+from dataclasses import fields
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from plaintree.data.arrays import as_category, as_numbers
-from plaintree.data.files import read_table
 from plaintree.data.labelled import Labelled
-from plaintree.data.table import Column, Feature, Kind, Table
-from plaintree.errors import DataError
-from plaintree.tree.tree import Tree
+from plaintree.data.table import Feature
+from plaintree.errors import SettingError
+from plaintree.files.options import DATE_ORDERS, TASKS, ReadOptions
+from plaintree.files.reading import read_afresh, read_as, target_of
 
-_log = logging.getLogger("plaintree")
+if TYPE_CHECKING:
+    from plaintree.tree.tree import Tree
+
+
+def add_file_options(parser: argparse.ArgumentParser) -> None:
+    """The DATA argument, and how its cells are written."""
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        type=Path,
+        help="a CSV, TSV, Parquet, Excel, JSON Lines or ARFF file; - for stdin",
+    )
+    add = parser.add_argument_group("reading (each is otherwise decided from the file)").add_argument
+    add("--sheet", metavar="NAME", help="a workbook's sheet, by name or by number from 1")
+    add("--encoding", metavar="NAME", help="such as utf-8, cp1252 or cp949")
+    add("--separator", metavar="CHAR", help="between cells: a character, tab or space")
+    add("--header", type=int, metavar="LINE", help="the line with the column names; 0 if there is none")
+    add("--decimal", metavar="CHAR", help="the decimal mark: . or ,")
+    add("--date-order", type=str.lower, choices=DATE_ORDERS, help="for dates such as 03/04/2026")
+    add("--na", metavar="TEXT", action="append", help="another text or number that means missing")
+    add("--not-na", metavar="TEXT", action="append", help="a text, such as NA, that is a real level")
+    add("--numeric", metavar="COL", action="append", help="read as numbers; other cells become gaps")
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     """The DATA argument of a command that learns, and how to read it."""
-    parser.add_argument("data", type=Path, metavar="DATA", help="a CSV or Parquet file")
-    group = parser.add_argument_group("columns")
-    group.add_argument("--target", metavar="COL", help="the column to predict (default: the last)")
-    group.add_argument(
-        "--task", choices=["classification", "regression"], help="default: inferred from the target"
-    )
-    group.add_argument("--weight", metavar="COL", help="a column of row weights")
-    group.add_argument(
-        "--keep", metavar="COL", action="append", default=[], help="keep a row number or an ID"
-    )
+    add_file_options(parser)
+    add = parser.add_argument_group("columns (repeat an option, or list names with commas)").add_argument
+    add("--target", metavar="COL", help="the column to predict (default: the last)")
+    add("--task", choices=TASKS, help="default: inferred from the target")
+    add("--weight", metavar="COL", help="a column of row weights")
+    add("--categorical", metavar="COL", action="append", help="read as categories")
+    add("--ordered", metavar="COL=A,B,C", action="append", help="read as categories in this order")
+    add("--keep-case", metavar="COL", action="append", help="keep Sunny and sunny apart")
+    add("--ignore", metavar="COL", action="append", help="leave out")
+    add("--keep", metavar="COL", action="append", help="keep a row number or an ID")
+
+
+def options_from(arguments: argparse.Namespace) -> ReadOptions:
+    given = {field.name: getattr(arguments, field.name, None) for field in fields(ReadOptions)}
+    given["ordered"] = dict(map(_order, given["ordered"] or ()))
+    return ReadOptions(**{name: value for name, value in given.items() if value is not None})
+
+
+def _order(text: str) -> tuple[str, list[str]]:
+    """The levels are a line of CSV, so one with a comma goes in double quotes."""
+    name, _, levels = text.partition("=")
+    try:
+        return name, [level.strip() for row in csv.reader([levels], skipinitialspace=True) for level in row]
+    except csv.Error:
+        raise SettingError(f"--ordered takes COL=A,B,C, not {text!r}.") from None
 
 
 def read_training(arguments: argparse.Namespace) -> tuple[Labelled, bool]:
     """DATA as rows to learn from, and whether its target holds classes."""
-    table = read_table(arguments.data)
-    data = _labelled(table, arguments.target or table.names[-1], arguments.weight)
-    columns = []
-    for column in data.table.columns:
-        if column.name not in arguments.keep and np.array_equal(
-            column.values, np.arange(1, table.n_rows + 1)
-        ):
-            _log.info("Left out %r: it numbers the rows. Keep it with --keep.", column.name)
-        else:
-            columns.append(column)
-    is_classification = data.y.feature.kind != Kind.NUMBER or len(np.unique(data.y.values)) <= 10
-    if arguments.task:
-        is_classification = arguments.task == "classification"
-    y = as_category(data.y) if is_classification else data.y
-    return data._replace(table=data.table.with_columns(columns), y=y), is_classification
+    dataset = read_afresh(arguments.data, options_from(arguments))
+    data = dataset.for_training()
+    dataset.notes.report()
+    arguments.training_target = data.y.feature  # Another file must spell the classes as this one does.
+    return data, dataset.is_classification
 
 
 def read_like(
     path: Path, features: tuple[Feature, ...], target: str, arguments: argparse.Namespace
 ) -> Labelled:
-    """More rows with a target (to test or to prune on), read as these features were."""
-    return _labelled(read_table(path, features), target, arguments.weight)
+    """More rows with a target (to test or to prune on), read as `read_training` read these features."""
+    return _read_labelled(path, features, arguments.training_target._replace(name=target), True, arguments)
 
 
-def read_for_model(path: Path, tree: Tree, arguments: argparse.Namespace) -> Labelled:
-    return read_like(path, tree.features, arguments.target or tree.outcome.name, arguments)
+def read_for_model(path: Path, tree: "Tree", arguments: argparse.Namespace) -> Labelled:
+    return _read_labelled(path, tree.features, target_of(tree), tree.is_named, arguments)
 
 
-def _labelled(table: Table, target: str, weight: str | None) -> Labelled:
-    y: Column = table[target]
-    weights = as_numbers(table[weight]).values if weight else None
-    data = Labelled(
-        table.with_columns([column for column in table.columns if column.name not in (target, weight)]),
-        y,
-        weights,
-    )
-    n_missing = int(y.is_missing().sum())
-    if n_missing == table.n_rows:
-        raise DataError(f"No row has a value for the target {target!r}.")
-    if n_missing:
-        _log.info("Left out %d row(s) with no %r.", n_missing, target)
-    return data.take(np.flatnonzero(~y.is_missing())) if n_missing else data
+def _read_labelled(
+    path: Path, features: tuple[Feature, ...], target: Feature, is_named: bool, arguments: argparse.Namespace
+) -> Labelled:
+    dataset = read_as(path, features, target, options_from(arguments), is_named)
+    data = dataset.labelled(dataset.notes)
+    dataset.notes.report()
+    return data

@@ -1,25 +1,118 @@
 """`plaintree predict`"""
 
 import argparse
-import csv
 import sys
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
-from plaintree.data.files import open_file, read_table
+from plaintree.cli.inputs import add_file_options, options_from
+from plaintree.cli.printing import add_json_option
+from plaintree.data.table import Table, level_text
+from plaintree.errors import SettingError
+from plaintree.files.cell_types import column_types, typed
+from plaintree.files.conventions import Conventions
+from plaintree.files.grid import Grid, Row
+from plaintree.files.notes import Notes
+from plaintree.files.reading import read_in_batches, target_of
+from plaintree.files.source import open_grid
+from plaintree.files.writing import TYPED_SUFFIXES, Output, suffix_of, write_csv, write_file, write_json
 from plaintree.model_file import load_model
+from plaintree.output import STANDARD_STREAM, check_output
+from plaintree.tree.tree import Tree
+
+_SQL_TYPES = {"b": "BOOLEAN", "i": "BIGINT", "u": "UBIGINT", "f": "DOUBLE"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a saved model")
-    parser.add_argument("data", type=Path, metavar="DATA", help="a CSV or Parquet file")
+    add_file_options(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="write .csv, .tsv, .jsonl, .json, .parquet or .xlsx (default: CSV on stdout)",
+    )
+    parser.add_argument("--proba", action="store_true", help="add each class's probability")
+    parser.add_argument("--why", action="store_true", help="add the reason for each prediction")
+    add_json_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    path = None if str(arguments.output) == STANDARD_STREAM else arguments.output
+    check_output(path, arguments.data, arguments.model)
+    suffix = suffix_of(path) if path else ".json" if arguments.json else ".csv"
+    if arguments.json and suffix not in (".json", ".jsonl", ".ndjson"):
+        raise SettingError(f"--json does not fit the name {path}. End it in .json or .jsonl.")
     tree = load_model(arguments.model).tree
-    predictions = tree.router.predictions(tree.router.code(read_table(arguments.data, tree.features)))
-    rows = open_file(arguments.data, as_text=True)
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow([*rows.columns, "prediction"])
-    writer.writerows(
-        [*row, prediction] for row, prediction in zip(rows.fetchall(), predictions.tolist(), strict=True)
-    )
+    if arguments.proba and tree.outcome.classes is None:
+        raise SettingError("--proba needs a model of classes, and this one predicts numbers.")
+    options, notes = options_from(arguments), Notes()
+    with open_grid(arguments.data, options, notes) as grid:
+        batches = read_in_batches(grid, tree.features, tree.is_named, options, notes)
+        batches = chain([next(batches)], batches)  # Most mistakes show here, before anything is written.
+        is_typed = suffix in TYPED_SUFFIXES
+        types = column_types(grid, Conventions(grid, options).plain_decimal()) if is_typed else []
+        is_converted = is_typed and not (grid.sql_types and suffix == ".parquet")
+
+        def columns() -> Iterator[list[Row]]:
+            for rows, table in batches:
+                cells: list[Row] = list(zip(*rows, strict=True))
+                yield [
+                    *(map(typed, cells, types) if is_converted else cells),
+                    *_results(tree, table, arguments),
+                ]
+
+        added = _added_columns(tree, arguments)
+        names = [name if is_typed or name not in grid.unnamed else "" for name in grid.names]
+        names += _kept_apart(list(added), grid, notes)
+        output = Output(names, columns(), [*types, *added.values()])
+        if path:
+            write_file(output, path)
+            notes.add(f"Saved the predictions to {path}.")
+        elif arguments.json:
+            write_json(output, sys.stdout, as_array=True)
+        else:
+            write_csv(output, sys.stdout)
+    sys.stdout.flush()
+    notes.report()
+
+
+def _added_columns(tree: Tree, arguments: argparse.Namespace) -> dict[str, str]:
+    """Their names and SQL types."""
+    classes = tree.outcome.classes
+    added = {"prediction": "DOUBLE" if classes is None else _SQL_TYPES.get(classes.dtype.kind, "VARCHAR")}
+    if arguments.proba:
+        added |= {f"probability_{level_text(label)}": "DOUBLE" for label in target_of(tree).levels}
+    return added | ({"reason": "VARCHAR"} if arguments.why else {})
+
+
+def _kept_apart(names: list[str], grid: Grid, notes: Notes) -> list[str]:
+    """The input's columns keep their names. Databases and spreadsheets do not count case."""
+    taken, free = {name.casefold() for name in grid.names}, []
+    for name in names:
+        candidate, number = name, 1
+        while candidate.casefold() in taken:
+            number += 1
+            candidate = f"{name}_{number}"
+        if candidate != name:
+            notes.add(f"The name {name!r} is taken, so the new column is {candidate!r}.")
+        taken.add(candidate.casefold())
+        free.append(candidate)
+    return free
+
+
+def _results(tree: Tree, table: Table, arguments: argparse.Namespace) -> list[Row]:
+    coded = tree.router.code(table)
+    predictions = tree.router.decisions(coded).tolist()
+    if tree.outcome.classes is not None:
+        predictions = list(map(target_of(tree).levels.__getitem__, predictions))
+    results: list[Row] = [predictions]
+    if arguments.proba:
+        results += tree.router.answers(coded).T.tolist()
+    if arguments.why:
+        from plaintree.explain.reasons import reasons_for
+
+        results.append(reasons_for(tree, table).lines())
+    return results

@@ -1,0 +1,21 @@
+"""`plaintree inspect`"""
+
+import argparse
+
+from plaintree.cli.inputs import add_data_options, options_from
+from plaintree.cli.printing import add_json_option, print_json
+from plaintree.files.reading import read_afresh
+from plaintree.files.summary import summary_record, summary_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_data_options(parser)
+    add_json_option(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    data = read_afresh(arguments.data, options_from(arguments))
+    if arguments.json:
+        print_json(summary_record(data))
+    else:
+        print(summary_text(data))

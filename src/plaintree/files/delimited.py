@@ -1,0 +1,145 @@
+"""Text tables: CSV, TSV and what is pasted from a page."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from plaintree.errors import DataError
+from plaintree.files.bulk import read_columns
+from plaintree.files.database import DatabaseError, connect, literal
+from plaintree.files.decoding import lines_of
+from plaintree.files.grid import Grid, NumberedRows
+from plaintree.files.layout import find_layout
+from plaintree.files.notes import Notes
+from plaintree.files.options import ReadOptions
+from plaintree.limits import MAX_LINE_BYTES, check_shape
+
+_SNIFFED_LINES = 200
+_SNIFFED_CHARACTERS = 1 << 17
+_BULK_BYTES = 1 << 19  # Below this, DuckDB takes longer to plan than Python takes to read.
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_WIDE_GAP = "  "  # Stands for two spaces or more, between cells that may hold single ones.
+
+
+class Dialect(NamedTuple):
+    separator: str
+    quote: str = '"'
+    escape: str | None = None
+
+
+def delimited_grid(path: Path, label: str, options: ReadOptions, scratch: Path, notes: Notes) -> Grid:
+    dialect = _sniff(_first_lines(path, label), options.separator, scratch)
+    separator = dialect.separator[0]
+    between = _SEPARATORS.get(separator, repr(separator))
+    if separator != "," and options.separator is None and not label.lower().endswith((".tsv", ".tsv.gz")):
+        notes.add(f"The cells are separated by {between}.")
+    layout = find_layout(partial(_rows, path, label, dialect), label, "line", options.header, notes)
+    grid = layout.grid(f"text, separated by {between}")
+    grid.separator = separator
+    if path.stat().st_size >= _BULK_BYTES and dialect == Dialect(separator) and separator != " ":
+        grid.bulk = partial(read_columns, path, scratch, separator, layout, grid)
+    return grid
+
+
+def _first_lines(path: Path, label: str) -> list[str]:
+    lines, size = [], 0
+    for line in islice(filter(str.strip, lines_of(path, label)), _SNIFFED_LINES):
+        lines.append(line.rstrip("\r\n"))
+        size += len(line)
+        if size > _SNIFFED_CHARACTERS and len(lines) > 3:
+            break
+    return lines
+
+
+def _sniff(lines: list[str], separator: str | None, scratch: Path) -> Dialect:
+    stated = re.fullmatch(r'"?sep=(.)"?', lines[0])  # A line that Excel understands.
+    separator = separator or (stated[1] if stated else None)
+    if separator == " ":
+        return _spaced(lines) or Dialect(" ")
+    check_shape(0, max(map(lines[0].count, separator or ",;\t|")) + 1)
+    lines = _without_titles(lines)
+    text = "\n".join(lines).replace("\0", "") + "\n"
+    (scratch / "sample").write_text(text, encoding="utf-8", newline="\n")
+    given = f", delim = {literal(separator)}" if separator else ""
+    with connect(scratch) as connection:
+        try:
+            [(found, quote, escape)] = connection.sql(
+                f"SELECT #1, #2, #3 FROM sniff_csv({literal(scratch / 'sample')}, all_varchar = true, "
+                f"header = true, comment = '', ignore_errors = true{given})"
+            ).fetchall()
+        except DatabaseError:  # Reading the rows will say what is wrong, and where.
+            found, quote, escape = separator or ",", '"', None
+    if separator is None and (
+        found not in lines[0] or sum(found in line for line in lines) <= len(lines) / 2
+    ):
+        return _spaced(lines) or Dialect(found)
+    edge = f"[{re.escape(found)}\n]"
+    if quote != "'" or not re.search(f"{edge}'[^'\n]*'{edge}", f"\n{text}"):  # An apostrophe is no quote.
+        quote = '"'
+    return Dialect(found, quote, escape if escape == "\\" else None)
+
+
+def _without_titles(lines: list[str]) -> list[str]:
+    """The sniffer goes by the first line, so that must be one that is shaped like most."""
+    usual = {mark: Counter(line.count(mark) for line in lines).most_common(1)[0][0] for mark in ",;\t|"}
+    for index, line in enumerate(lines[: len(lines) // 2 + 1]):
+        if any(count and line.count(mark) == count for mark, count in usual.items()):
+            return lines[index:]
+    return lines
+
+
+def _spaced(lines: list[str]) -> Dialect | None:
+    """Columns set apart by spaces, if most lines have as many."""
+    for dialect in Dialect(_WIDE_GAP), Dialect(" "):
+        try:
+            widths = [len(row) for _, row in _split(iter(lines), dialect)]
+        except csv.Error:
+            continue
+        width, count = Counter(widths).most_common(1)[0]
+        has_header = width in widths[:1] or widths[0] == width - 1 > 1 or (width > 2 and count > 3)
+        if width > 1 and has_header and count >= len(lines) * 0.7:
+            return dialect
+    return None
+
+
+def _split(lines: Iterator[str], dialect: Dialect) -> NumberedRows:
+    separator = dialect.separator
+    if separator == _WIDE_GAP:
+        lines, separator = (re.sub(r"\s{2,}", "\t", line.strip()) for line in lines), "\t"
+    elif separator == " ":
+        lines = (line.strip().replace("\t", " ") for line in lines)
+    reader = csv.reader(
+        lines, delimiter=separator, quotechar=dialect.quote, escapechar=dialect.escape, skipinitialspace=True
+    )
+    number = 1
+    for row in reader:
+        # An unclosed quote swallows the lines after it, which would pass unseen in the last column.
+        if reader.line_num > number and any(_is_rows(cell, separator, len(row)) for cell in row):
+            raise csv.Error(number)
+        yield number, row
+        number = reader.line_num + 1
+
+
+def _is_rows(cell: str, separator: str, width: int) -> bool:
+    later = cell.splitlines()[1:]
+    is_to_the_end = cell.endswith(("\n", "\r"))
+    enough = 1 if is_to_the_end else 3
+    return (
+        width > 1
+        and len(later) >= enough
+        and all(line.count(separator) >= width - 1 for line in later[:-1] or later)
+    )
+
+
+def _rows(path: Path, label: str, dialect: Dialect) -> NumberedRows:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+    try:
+        yield from _split(lines_of(path, label), dialect)
+    except csv.Error as error:
+        place = f"{label}, line {error}," if str(error).isdecimal() else label
+        raise DataError(f"{place} has a quote that is not closed.") from None

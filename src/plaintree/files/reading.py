@@ -1,0 +1,242 @@
+"""Reading a file afresh, or by the columns that a model knows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from plaintree.data.arrays import as_level
+from plaintree.data.table import Column, Feature, Kind, Table, level_text
+from plaintree.errors import DataError, SettingError
+from plaintree.files.conventions import Conventions
+from plaintree.files.dataset import Dataset
+from plaintree.files.gathering import gather, gather_batch
+from plaintree.files.grid import Grid, Row
+from plaintree.files.kinds import ColumnReader
+from plaintree.files.names import advice_on, find_names, find_position, match_names
+from plaintree.files.notes import Notes, listed
+from plaintree.files.options import ReadOptions
+from plaintree.files.roles import PANDAS_INDEX, identifier_reason
+from plaintree.files.source import open_grid
+from plaintree.output import FilePath
+
+
+def read(path: FilePath, *, like: Any = None, **options: Any) -> Dataset:
+    """Read a CSV, TSV, Parquet, Excel, JSON Lines or ARFF file as its author meant it.
+
+    The options are those of the command line, with underscores: `target`, `sheet`, `encoding`, `separator`,
+    `header`, `decimal`, `date_order`, `na`, `not_na`, `numeric`, `categorical`, `ordered`, `keep_case`,
+    `ignore` and `keep`. With `like`, a fitted model, its columns are read as it knows them, and so is its
+    target if the file has that.
+
+    >>> X, y = read("examples/play-tennis.csv").split("Decision")
+    >>> X.names
+    ['Outlook', 'Temp.', 'Humidity', 'Wind']
+    """
+    chosen = ReadOptions(**options)
+    if like is None:
+        data = read_afresh(path, chosen)
+    else:
+        tree = getattr(like, "tree_", like)
+        data = read_as(path, tree.features, target_of(tree), chosen, tree.is_named, needs_target=False)
+    data.notes.report()
+    return data
+
+
+def target_of(tree: Any) -> Feature:
+    outcome = tree.outcome
+    if outcome.classes is None:
+        return Feature(outcome.name)
+    return Feature(outcome.name, Kind.CATEGORY, tuple(map(as_level, outcome.classes.tolist())))
+
+
+def read_afresh(path: FilePath, options: ReadOptions) -> Dataset:
+    notes = Notes()
+    with open_grid(path, options, notes) as grid:
+        ignored = find_names(options.ignore, grid.names)
+        weight = options.weight and grid.names[find_position(options.weight, grid.names)]
+        target = _find_target(grid, options.target, ignored | {weight})
+        if target in ignored or weight in ignored or target == weight:
+            raise SettingError("The target, the weight and the ignored columns must all be different.")
+        wanted = _stated_kinds(grid, options)
+        kept = find_names(options.keep, grid.names) | wanted.keys()
+        if weight:
+            wanted[weight] = Feature(weight)
+        if (
+            options.task
+            and target not in wanted
+            and not (
+                options.task == "classification"
+                and target in grid.declared
+                and grid.declared[target].has_levels
+            )
+        ):
+            wanted[target] = Feature(target, Kind.NUMBER if options.task == "regression" else Kind.CATEGORY)
+        readers = _readers(
+            grid,
+            options,
+            notes,
+            {
+                at: wanted.get(name) or grid.declared.get(name)
+                for at, name in enumerate(grid.names)
+                if name not in ignored
+            },
+            is_fresh=True,
+        )
+        columns = _read_columns(grid, readers)
+    left_out = {}
+    for index, column in enumerate(columns):
+        if column.name in wanted and wanted[column.name].kind == Kind.ORDERED:
+            columns[index] = column._replace(feature=column.feature._replace(kind=Kind.ORDERED))
+        if column.name in kept:
+            continue
+        is_unnamed = column.name in grid.unnamed and len(grid.unnamed) < len(grid.names)
+        is_empty = column.is_missing().all()
+        if reason := "it is empty" if is_empty else identifier_reason(column, index == 0, is_unnamed):
+            left_out[column.name] = reason
+    stated = wanted.get(target) or grid.declared.get(target)
+    task = options.task or ("regression" if stated and stated.kind == Kind.NUMBER else None)
+    return Dataset(
+        columns,
+        len(columns[0].values),
+        label=grid.label,
+        format=grid.format,
+        target=target,
+        weight=weight,
+        task=task,
+        left_out=left_out,
+        notes=notes,
+    )
+
+
+def _find_target(grid: Grid, given: str | None, taken: set[Any]) -> str:
+    if given:
+        return grid.names[find_position(given, grid.names)]
+    free = [name for name in grid.names if name not in taken and not PANDAS_INDEX.fullmatch(name)]
+    if not free:
+        raise DataError(f"{grid.label} has no column left to be the target.")
+    return free[-1]
+
+
+def _stated_kinds(grid: Grid, options: ReadOptions) -> dict[str, Feature]:
+    stated = [Feature(name) for name in find_names(options.numeric, grid.names)]
+    for name in find_names(options.categorical, grid.names):
+        stated.append(grid.declared.get(name, Feature(name))._replace(kind=Kind.CATEGORY))
+    for given, order in options.ordered.items():
+        name = grid.names[find_position(given, grid.names)]
+        levels = tuple(map(as_level, order or grid.declared.get(name, Feature(name)).levels))
+        if len(set(map(level_text, levels))) < len(levels):
+            raise SettingError(f"The order of {name!r} names a level twice.")
+        stated.append(Feature(name, Kind.ORDERED, levels))
+    wanted = {feature.name: feature for feature in stated}
+    for feature in stated:
+        if wanted[feature.name].has_levels != feature.has_levels:
+            raise SettingError(f"Column {feature.name!r} cannot be both numeric and a category.")
+    return wanted
+
+
+def _readers(
+    grid: Grid, options: ReadOptions, notes: Notes, wanted: dict[int, Feature | None], is_fresh: bool
+) -> list[ColumnReader]:
+    conventions = Conventions(grid, options)
+    forced = find_names(options.numeric, grid.names, is_fresh)
+    cased = find_names(options.keep_case, grid.names, is_fresh)
+    return [
+        ColumnReader(
+            grid,
+            at,
+            options,
+            conventions,
+            notes,
+            feature,
+            is_fresh,
+            grid.names[at] in forced,
+            grid.names[at] in cased,
+        )
+        for at, feature in wanted.items()
+    ]
+
+
+def _read_columns(grid: Grid, readers: list[ColumnReader]) -> list[Column]:
+    cells = gather(grid, [reader.request for reader in readers])[::-1]
+    return [reader.read(cells.pop()) for reader in readers]
+
+
+def read_as(
+    path: FilePath,
+    features: Sequence[Feature],
+    target: Feature,
+    options: ReadOptions,
+    is_named: bool = True,
+    needs_target: bool = True,
+) -> Dataset:
+    """The features, the target and the weights of more rows like those that a tree was grown on."""
+    notes = Notes()
+    with open_grid(path, options, notes) as grid:
+        extras: dict[int, Feature | None] = {}
+        name = options.target or target.name
+        if match_names([name], grid.names) != [None] or (needs_target and (is_named or options.target)):
+            extras[find_position(name, grid.names)] = target
+        elif needs_target:
+            extras[len(grid.names) - 1] = target
+        weight = (
+            options.weight if options.weight and match_names([options.weight], grid.names) != [None] else None
+        )
+        if weight:
+            extras[find_position(weight, grid.names)] = Feature(weight)
+        elif options.weight:
+            notes.add(f"{grid.label} has no column {options.weight!r}, so its rows count equally.")
+        wanted = _find_features(grid, features, is_named, set(extras))
+        if wanted.keys() & extras.keys():
+            raise SettingError("The target and the weight cannot be columns that the tree learns from.")
+        readers = _readers(grid, options, notes, wanted | extras, is_fresh=False)
+        columns = _read_columns(grid, readers)
+    _note_unseen(readers[: len(features)], notes)
+    return Dataset(
+        columns,
+        len(columns[0].values),
+        label=grid.label,
+        format=grid.format,
+        target=target.name if extras else columns[-1].name,
+        weight=weight,
+        notes=notes,
+    )
+
+
+def read_in_batches(
+    grid: Grid, features: Sequence[Feature], is_named: bool, options: ReadOptions, notes: Notes
+) -> Iterator[tuple[list[Row], Table]]:
+    """Some rows at a time: as they were written, and as these features."""
+    readers = _readers(grid, options, notes, _find_features(grid, features, is_named, set()), is_fresh=False)
+    first_row = 0
+    for rows in grid.batches():
+        columns = [reader.read(gather_batch(rows, reader.request), first_row) for reader in readers]
+        yield rows, Table(columns, len(rows))
+        first_row += len(rows)
+    _note_unseen(readers, notes)
+
+
+def _find_features(
+    grid: Grid, features: Sequence[Feature], is_named: bool, taken: set[int]
+) -> dict[int, Feature | None]:
+    positions = match_names([feature.name for feature in features], grid.names)
+    absent = [feature.name for feature, position in zip(features, positions, strict=True) if position is None]
+    if absent and not is_named:
+        positions = [position for position in range(len(grid.names)) if position not in taken]
+        if len(positions) != len(features):
+            raise DataError(
+                f"The model's columns have no names, so {grid.label} must have just those {len(features):,}, "
+                f"in order. It has {len(positions):,}."
+            )
+    elif absent:
+        others = [name for at, name in enumerate(grid.names) if at not in positions]
+        advice = advice_on(absent[0], others) if others else ""
+        raise DataError(
+            f"{grid.label} lacks the column{'s' if absent[1:] else ''} {listed(absent)}, which the model "
+            f"needs.{advice if len(absent) == len(features) or advice.endswith('?') else ''}"
+        )
+    return {at: feature for at, feature in zip(positions, features, strict=True) if at is not None}
+
+
+def _note_unseen(readers: list[ColumnReader], notes: Notes) -> None:
+    for reader in readers:
+        if reader.unseen:
+            notes.add(f"not seen in training, so treated as missing: {listed(reader.unseen)}.", reader.name)
