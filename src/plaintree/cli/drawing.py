@@ -54,9 +54,9 @@ def save_picture(model: Model, arguments: argparse.Namespace) -> None:
 
 
 def _highlighted_row(model: Model, arguments: argparse.Namespace) -> Table:
-    from plaintree.data.files import read_table
+    from plaintree.files.reading import read
 
-    table = read_table(arguments.highlight, model.tree.features)
+    table = read(arguments.highlight, like=model.tree)
     row = 1 if arguments.row is None else arguments.row
     if not 1 <= row <= table.n_rows:
         raise SettingError(f"There is no row {row}: {arguments.highlight} has rows 1 to {table.n_rows:,}.")

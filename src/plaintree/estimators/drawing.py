@@ -6,6 +6,7 @@ from plaintree.estimators.fitted import Fitted
 
 if TYPE_CHECKING:
     from plaintree.render.picture.picture import Picture
+    from plaintree.render.report.report import Report
 
 _NODES_IN_NOTEBOOK = 31
 
@@ -45,3 +46,35 @@ class Drawing(Fitted):
         # Without HTML of our own, notebooks would take scikit-learn's, which they prefer to SVG.
         html = f'<div style="overflow-x: auto">{svg}</div>'
         return {"text/plain": repr(self), "text/html": html, "image/svg+xml": svg}
+
+    def report(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        test: tuple[Any, ...] | None = None,
+        folds: int | None = None,
+        pruning_data: tuple[Any, ...] | None = None,
+        title: str | None = None,
+        include_rows: bool = False,
+    ) -> "Report":
+        """One offline HTML page on the tree, to `save` or to look at in a notebook.
+
+        X, y, `sample_weight` and `pruning_data` are those given to `fit`. The scores come from `test`,
+        which is `(X, y)` or `(X, y, sample_weight)`, or else from fitting again on `folds` folds: by
+        default 10, or one hold-out of 20% for over 100,000 rows. The page holds no rows of the data,
+        unless `include_rows` lets the worked steps list those of small nodes.
+        """
+        from plaintree.render.report.report import as_labelled, make_report
+
+        model = self._model()
+        return make_report(
+            model,
+            as_labelled(model, (X, y, sample_weight), "The training data"),
+            test=None if test is None else as_labelled(model, test, "test"),
+            folds=folds,
+            pruning_data=pruning_data,
+            title=title,
+            include_rows=include_rows,
+        )

@@ -1,5 +1,6 @@
 """Colours that readers with any common colour blindness can tell apart."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -78,18 +79,11 @@ class ValuePalette:
     def colour(self, node: int) -> str:
         return value_colour(self.place(float(self.tree.decisions[node])))
 
-    def end_texts(self) -> tuple[str, str]:
-        """With enough digits to tell them apart."""
-        for digits in range(3, 18):
-            low, high = number_text(self.low, digits), number_text(self.high, digits)
-            if (
-                self.place(float(low.replace(",", "")))
-                < 0.01
-                < 0.99
-                < self.place(float(high.replace(",", "")))
-            ):
-                break
-        return low, high
+    def text(self, value: float) -> str:
+        """With enough digits to place it on the scale."""
+        span = self.high / 2 - self.low / 2
+        n_more = math.log10(abs(value)) - math.log10(span) if value and 0 < span < np.inf else 0
+        return number_text(value, min(3 + max(int(n_more), 0), 17))
 
     def band(self, node: int) -> tuple[float, float, float]:
         """The places of the node's value, and of one standard deviation below and above it."""

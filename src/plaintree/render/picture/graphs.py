@@ -46,8 +46,9 @@ def draw_mermaid(scene: Scene, is_down: bool) -> str:
         styles.append(f"  style {_name(box)} fill:{fill},stroke:{stroke},stroke-width:{width}px,color:{INK}")
         if index:
             styles.append(f"  linkStyle {index - 1} stroke:{line},stroke-width:{_thickness(scene, box)}px")
-    lines.append(f"  caption[{_mermaid_text([scene.caption, *scene.notes], 200)}]")
-    return "\n".join([*lines, *styles, "  style caption fill:none,stroke:none\n"])
+    lines.append(f"  caption[{_mermaid_text([scene.caption, *scene.notes], 320)}]")
+    styles += ["  style caption fill:none,stroke:none", '  %%{init: {"flowchart": {"wrappingWidth": 440}}}%%']
+    return "\n".join([*lines, *styles, ""])
 
 
 def _name(box: Box) -> str:

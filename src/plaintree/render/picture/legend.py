@@ -20,7 +20,7 @@ class Legend:
         self._x, self._y = x, self.bottom
         if isinstance(scene.palette, ClassPalette):
             self._add_classes(scene.palette)
-        else:
+        elif scene.palette.low < scene.palette.high:
             self._add_scale(scene.palette, scene.value_name)
 
     @property
@@ -34,7 +34,7 @@ class Legend:
             self._parts.append(rectangle(x, self._y + 2, _SWATCH, _SWATCH, fill_of(swatch), ' rx="2"'))
 
     def _add_scale(self, palette: ValuePalette, value_name: str) -> None:
-        low, high = palette.end_texts()
+        low, high = palette.text(palette.low), palette.text(palette.high)
         self._add_text(low, space=6)
         x, step = self._add_text(high, indent=_SCALE_WIDTH + 6), _SCALE_WIDTH / _SCALE_STEPS
         for index in range(_SCALE_STEPS):

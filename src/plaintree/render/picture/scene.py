@@ -13,6 +13,7 @@ from plaintree.render.picture.colours import OTHER_COLOUR, Palette, palette_of
 from plaintree.render.picture.highlight import Highlight
 from plaintree.render.text import gap_note, shown_nodes, size_text
 from plaintree.render.wording import count_text, printable
+from plaintree.tree.tree import Tree
 from plaintree.tree.view import Node
 
 _THINNEST, _THICKEST = 1.25, 26.0
@@ -61,6 +62,19 @@ def branch_thickness(weight: float, total: float) -> float:
     return max(_THICKEST * weight / total, _THINNEST) if total else _THINNEST
 
 
+def title_of(tree: Tree) -> str:
+    return f"Predicting {printable(tree.outcome.name)}"
+
+
+def subtitle_of(model: Model) -> str:
+    leaves = count_text(model.tree.n_leaves, "leaf", "leaves")
+    return f"{model.settings.preset.title} tree · {leaves} · trained on {size_text(model.tree.root)}"
+
+
+def branch_note(tree: Tree) -> str:
+    return f"A branch's width shows its {'weight' if tree.is_weighted else 'rows'}. {gap_note(tree)}"
+
+
 def value_name(model: Model) -> str:
     return "median" if model.settings.criterion == "absolute_error" else "mean"
 
@@ -102,13 +116,9 @@ def scene_of(
     if start:
         notes.append(f"From node {start}, where {rules_of(tree).of(start).premise}.")
     if len(boxes) > 1:
-        notes.append(
-            f"A branch's width shows its {'weight' if tree.is_weighted else 'rows'}. {gap_note(tree)}"
-        )
-    leaves = count_text(tree.n_leaves, "leaf", "leaves")
-    subtitle = f"{model.settings.preset.title} tree · {leaves} · trained on {size_text(tree.root)}"
-    title = f"Predicting {printable(tree.outcome.name)}"
-    return Scene(boxes, palette, title, subtitle, value_name(model), notes, highlight is not None)
+        notes.append(branch_note(tree))
+    has_path = highlight is not None
+    return Scene(boxes, palette, title_of(tree), subtitle_of(model), value_name(model), notes, has_path)
 
 
 def _shown(top: Node, depth: int | None, max_nodes: int | None, path: list[int]) -> Array:

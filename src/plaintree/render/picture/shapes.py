@@ -5,7 +5,7 @@ from html import escape
 from typing import NamedTuple
 
 from plaintree.render.picture.colours import INK, PAPER, Swatch
-from plaintree.render.picture.typeset import Line
+from plaintree.render.picture.typeset import Line, own_fonts
 
 
 class Block(NamedTuple):
@@ -30,6 +30,8 @@ class Block(NamedTuple):
                 looks += ' text-anchor="middle"'
             if colour != INK:
                 looks += f' fill="{colour}"'
+            if fonts := own_fonts(line.text):
+                looks += f' font-family="{fonts}"'
             if line.is_exact:
                 looks += f' textLength="{line.width:.1f}" lengthAdjust="spacingAndGlyphs"'
             parts.append(

@@ -91,7 +91,7 @@ class _TreeDrawing:
         room = 120 if self.is_down else 170
         label = Block.of(
             (wrap(box.branch.condition, _CONDITION, room, is_list=True), INK),
-            (wrap(box.branch.gap_detail, _GAP_DETAIL, room), MUTED),
+            (wrap(box.branch.gap_detail, _GAP_DETAIL, room, is_list=True), MUTED),
         )
         text = Block.of(
             (wrap(box.card.heading, _HEADING, 180), INK),

@@ -8,6 +8,12 @@ from typing import NamedTuple
 
 # The first four have the same widths.
 FONTS = "Arial, Helvetica, 'Liberation Sans', Arimo, 'Noto Sans', 'DejaVu Sans', sans-serif"
+# Left to find a font for these letters itself, resvg takes the first that has them, even a bold one.
+_SCRIPT_FONTS = {
+    "[가-힣]": "'Malgun Gothic', 'Apple SD Gothic Neo', 'Noto Sans CJK KR', NanumBarunGothic, NanumGothic",
+    "[ぁ-ヿ]": "'Yu Gothic', 'Hiragino Sans', 'Noto Sans CJK JP'",
+    "[一-鿿]": "'Microsoft YaHei', 'PingFang SC', 'Noto Sans CJK SC'",
+}
 
 
 def _by_letter(groups: dict[int, str]) -> dict[str, float]:
@@ -28,7 +34,7 @@ _BOLD = _by_letter({
 _WIDEST_FALLBACK = 1.2  # DejaVu Sans against Arial.
 # A line may end after a space or a joining sign, but a comparison stays with its number.
 _WORDS = re.compile(r"(?:[≤>±] )?.+?(?: +|(?<=[^\W\d])[_/-](?=[^\W\d])|$)")
-_PHRASES = re.compile(r".+?(?:, | (?=or )|$)")
+_PHRASES = re.compile(r".+?(?:[,;] | (?=or )|$)")
 
 
 class Style(NamedTuple):
@@ -45,6 +51,12 @@ class Line(NamedTuple):
     style: Style
     width: float
     is_exact: bool  # If so, it can be held to this width in any font. If not, the width is generous.
+
+
+def own_fonts(text: str) -> str | None:
+    """The fonts for a text that those of `FONTS` cannot show."""
+    scripts = {} if text.isascii() else _SCRIPT_FONTS
+    return next((f"{fonts}, {FONTS}" for letters, fonts in scripts.items() if re.search(letters, text)), None)
 
 
 def _letter_width(letter: str, is_bold: bool) -> tuple[float, bool]:

@@ -1,0 +1,182 @@
+"""How a split's column is spread over the rows of its node, in counts that give no row away."""
+
+import math
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from plaintree.data.table import NANOSECONDS, Array, Column
+from plaintree.data.training import TrainingSet
+from plaintree.explain.probe import Sample
+from plaintree.render.picture.colours import ClassPalette, Palette, value_colour
+from plaintree.render.report.rounding import round_step
+from plaintree.render.wording import bound_text, count_text, label_text, number_text
+from plaintree.tree.times import as_datetime64
+from plaintree.tree.view import Bound, Interval, Node, OneOf
+
+MIN_ROWS_FOR_BINS = 20  # Bins over fewer would come close to listing the values.
+MIN_ROWS_FOR_MEAN = 5
+_BINS, _MAX_LEVELS = 20, 24
+_TIME_STEPS = [  # In nanoseconds, up to a day.
+    *(10**power for power in range(9)),
+    *(seconds * 10**9 for seconds in (1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, 12 * 3600)),
+]
+
+Tally = list[Any]  # A label, the rows as a number and as text, and their classes or their mean.
+
+
+class Distributions:
+    def __init__(self, data: TrainingSet, samples: dict[int, Sample], palette: Palette) -> None:
+        self._data, self._samples, self._palette = data, samples, palette
+        self._is_missing: dict[int, Array] = {}
+
+    def of(self, node: Node) -> dict[str, Any]:
+        """Bins to each side of a cut, or else tallies grouped by branch."""
+        conditions = node.conditions
+        index = conditions[0].column
+        column = self._data.table.columns[index]
+        if index not in self._is_missing:
+            self._is_missing[index] = column.is_missing()
+        is_missing = self._is_missing[index]
+        samples = [self._samples[child.id] for child in node.children]
+        sides = [sample.take(~is_missing[sample.rows]) for sample in samples]
+        whole = self._samples[node.id]
+        gaps = whole.take(is_missing[whole.rows])
+        record: dict[str, Any] = {"groups": []}
+        first = conditions[0]
+        if isinstance(first, Interval) and first.up_to is not None:
+            if len(whole.rows) - len(gaps.rows) >= MIN_ROWS_FOR_BINS:
+                record["bins"] = self._bins(column, first.up_to, *sides[:2])
+            else:
+                record["note"] = f"With under {MIN_ROWS_FOR_BINS} values, only the two sides are shown."
+        if not record.get("bins"):
+            weights = np.array([_total(side) for side in sides])
+            shown = np.sort(np.argsort(-weights, kind="stable")[:_MAX_LEVELS]).tolist()
+            for branch in (branch for branch in shown if weights[branch]):
+                condition, side = conditions[branch], sides[branch]
+                if isinstance(condition, OneOf):
+                    tallies = self._levels(column, side, max(_MAX_LEVELS // len(shown), 1))
+                else:
+                    is_low = isinstance(condition, Interval) and condition.up_to is not None
+                    label = "lower" if is_low else "higher" if isinstance(condition, Interval) else "present"
+                    tallies = self._tallies([label], side)
+                is_named = isinstance(condition, OneOf) and len(condition.levels) == 1
+                record["groups"].append([None if is_named else branch, tallies])
+            if len(shown) < len(sides):
+                record["note"] = f"These are the largest {len(shown)} of {len(sides):,} branches."
+        if len(gaps.rows):
+            record["groups"].append([None, self._tallies(["missing"], gaps)])
+        return record
+
+    def _levels(self, column: Column, side: Sample, limit: int) -> list[Tally]:
+        codes, groups = np.unique(column.values[side.rows], return_inverse=True)
+        kept = np.arange(len(codes))
+        if len(codes) > limit + 1:
+            kept = np.sort(np.argsort(-np.bincount(groups, side.weights), kind="stable")[:limit])
+        labels = [label_text(column.feature.levels[code]) for code in codes[kept].tolist()]
+        positions = np.full(len(codes), len(kept))
+        positions[kept] = np.arange(len(kept))
+        if len(kept) < len(codes):
+            labels.append(count_text(len(codes) - len(kept), "other level"))
+        return self._tallies(labels, side, positions[groups])
+
+    def _bins(self, column: Column, cut: Bound, low: Sample, high: Sample) -> dict[str, Any] | None:
+        """Bins of a round width, counted from the cut. The outermost are open, so no extreme shows."""
+        rows = np.concatenate([low.rows, high.rows])
+        offsets = _offsets(column.values[rows], cut)
+        finite = np.sort(offsets[np.isfinite(offsets)])
+        if not len(finite):
+            return None
+        n_outliers = len(finite) // 100
+        least, most = min(float(finite[n_outliers]), 0.0), max(float(finite[-1 - n_outliers]), 0.0)
+        width = _bin_width(most / _BINS - least / _BINS, column, rows)
+        n_below, n_above = math.floor(-least / width) + 1, max(math.ceil(most / width), 1)
+        places = np.ceil(np.clip(offsets, least, most) / width - 1e-9).astype(np.intp) + n_below - 1
+        # The branch that a row took decides its side, whatever rounding says.
+        groups = np.append(
+            places[: len(low.rows)].clip(0, n_below - 1),
+            places[len(low.rows) :].clip(n_below, n_below + n_above - 1),
+        )
+        edges = [_edge_text(cut, step * width, column) for step in range(1 - n_below, n_above)]
+        labels = [f"≤ {edges[0]}", *map("over {}, up to {}".format, edges, edges[1:]), f"> {edges[-1]}"]
+        weights = (
+            None if low.weights is None or high.weights is None else np.append(low.weights, high.weights)
+        )
+        return {
+            "tallies": self._tallies(labels, Sample(rows, weights), groups),
+            "nBelow": n_below,
+            "cut": bound_text(cut, column.feature),
+            "ends": [labels[0], labels[-1]],
+        }
+
+    def _tallies(self, labels: list[str], sample: Sample, groups: Array | None = None) -> list[Tally]:
+        palette, targets = self._palette, self._data.target.values[sample.rows]
+        groups = np.zeros(len(targets), np.intp) if groups is None else groups
+        weights = np.ones(len(targets)) if sample.weights is None else sample.weights
+        totals = np.bincount(groups, weights, len(labels))
+        contents: list[Any]
+        if isinstance(palette, ClassPalette):
+            n_swatches = len(palette.swatches)
+            cells = groups * n_swatches + palette.swatch_of_class[targets.astype(np.intp)]
+            table = np.bincount(cells, weights, len(labels) * n_swatches).reshape(-1, n_swatches)
+            contents = [
+                [(swatch, round(weight / total, 3)) for swatch, weight in enumerate(row) if weight]
+                for row, total in zip(table.tolist(), totals.tolist(), strict=True)
+            ]
+        else:
+            means = np.bincount(groups, targets * (weights / totals[groups]), len(labels)).tolist()
+            contents = [
+                {"mean": palette.text(mean), "place": round(place, 2), "colour": value_colour(place)}
+                if n_rows >= MIN_ROWS_FOR_MEAN
+                else None
+                for mean, n_rows in zip(means, np.bincount(groups, None, len(labels)).tolist(), strict=True)
+                for place in [palette.place(mean)]
+            ]
+        is_weighted = self._data.weights is not None
+        return [
+            [
+                label,
+                round(total, 3),
+                f"weight {number_text(total, 3)}" if is_weighted else count_text(total, "row"),
+                of,
+            ]
+            for label, total, of in zip(labels, totals.tolist(), contents, strict=True)
+        ]
+
+
+def _total(sample: Sample) -> float:
+    return len(sample.rows) if sample.weights is None else float(sample.weights.sum())
+
+
+def _offsets(values: Array, cut: Bound) -> Array:
+    """Each value less the cut; for times, in nanoseconds."""
+    if isinstance(cut, np.datetime64):
+        return _nanoseconds(values) - _nanoseconds(np.array(cut))
+    with np.errstate(over="ignore"):
+        return values.astype(np.float64) - float(cut)
+
+
+def _nanoseconds(times: Array) -> Array:
+    return times.view(np.int64) * float(NANOSECONDS[np.datetime_data(times.dtype)[0]])
+
+
+def _bin_width(least: float, column: Column, rows: Array) -> float:
+    if column.feature.is_time:
+        day = NANOSECONDS["D"]
+        shorter = [] if column.feature.kind == "date" else [step for step in _TIME_STEPS if step >= least]
+        return shorter[0] if shorter else day * round_step(max(least / day, 1))
+    values = column.values[rows]
+    is_whole = values.dtype.kind != "f" or bool((values == np.floor(values)).all())
+    return round_step(max(least, 1) if is_whole else least or 1)
+
+
+def _edge_text(cut: Bound, offset: float, column: Column) -> str:
+    if not offset:
+        return bound_text(cut, column.feature)
+    if isinstance(cut, np.datetime64):
+        start = int(cut.astype(np.int64)) * NANOSECONDS[np.datetime_data(cut.dtype)[0]]
+        return bound_text(as_datetime64(start + int(offset)), column.feature)
+    # In decimal, so that 0.1 and 0.2 make 0.3.
+    edge = Decimal(str(cut)) + Decimal(f"{offset:.4g}")
+    return bound_text(int(edge) if isinstance(cut, int) else float(edge), column.feature)

@@ -1,0 +1,91 @@
+// Draws boxes as the SVG picture does: at each depth the curves, then the labels, then the cards.
+
+const MARGIN = 22, STEM = 9;
+
+function boxElement(box, report) {
+  const { node, kind } = box, card = make("div", "card"), element = make("div", `node ${kind}`);
+  const [heading, ...details] =
+    kind === "rest" ? [counted(box.nHidden, "more branch", "more branches"), "folded"]
+    : kind === "split" ? node.split : node.decision;
+  card.append(make("b", "", heading), ...details.map((detail) => make("span", "detail", detail)));
+  if (kind === "folded") card.append(make("span", "detail", `${counted(box.nLeaves, "leaf", "leaves")} folded`));
+  if (kind !== "rest") {
+    if (node.weight) card.append(report.isRegression ? spreadBar(node.bar, node.colour) : stackedBar(node.bar));
+    styled(card, { "--colour": node.colour, "--tint": `${node.colour}21` });
+    element.dataset.node = node.index;
+  }
+  if (kind === "split" || kind === "folded") {
+    card.append(Object.assign(make("span", "toggle", kind === "split" ? "−" : "+"), { ariaHidden: "true" }));
+    element.ariaExpanded = kind === "split";
+  }
+  if (box.parent) {
+    const [phrases, gapDetail] = kind === "rest" ? [["…"]] : node.branch;
+    box.label = make("div", "label", ...phrases.flatMap((phrase) => [make("span", "", phrase.trimEnd()), " "]));
+    if (gapDetail) box.label.append(make("small", "", gapDetail));
+    if (phrases.join("").length > 150) box.label.classList.add("long");
+    element.append(box.label);
+  }
+  element.append(card);
+  element.setAttribute("role", "treeitem");
+  Object.assign(element, { tabIndex: -1, ariaLevel: box.depth + 1, ariaSelected: false });
+  return Object.assign(box, { element, card }).element;
+}
+
+// Returns the width and height.
+function drawBoxes(boxes, report, isDown) {
+  const turn = (across, along) => (isDown ? [across, along] : [along, across]);
+  const sizeOf = (element) => (element ? turn(element.offsetWidth, element.offsetHeight) : [0, 0]);
+  const elements = new DocumentFragment();
+  for (const box of boxes) elements.append(boxElement(box, report));
+  byId("tree").className = isDown ? "down" : "right";
+  byId("nodes").replaceChildren(elements);
+  for (const box of boxes) {
+    Object.assign(box, { labelSize: sizeOf(box.label), cardSize: sizeOf(box.card) });
+    box.breadth = Math.max(box.labelSize[0], box.cardSize[0]);
+  }
+  const breadth = placeBoxes(boxes, isDown ? 16 : 12), bands = [];
+  for (const box of boxes) {
+    const band = (bands[box.depth] ??= { curves: 0, labels: 0, cards: 0 });
+    band.cards = Math.max(band.cards, box.cardSize[1]);
+    if (!box.parent) continue;
+    band.curves = Math.max(band.curves, Math.min(26 + Math.abs(box.across - box.parent.across) / 7, 110));
+    band.labels = Math.max(band.labels, box.labelSize[1] + 2 * STEM);
+  }
+  let length = MARGIN;
+  for (const band of bands) {
+    band.curvesAt = length;
+    band.labelsAt = length += band.curves;
+    band.cardsAt = length += band.labels;
+    length += band.cards;
+  }
+
+  const branches = new DocumentFragment();
+  for (const box of boxes) {
+    const band = bands[box.depth], centre = MARGIN + box.across;
+    const put = (element, breadth, along) => {
+      const [left, top] = turn(centre - breadth / 2, along);
+      styled(element, { left: `${left}px`, top: `${top}px` });
+    };
+    // The node lies over its card, which makes it the thing that is focused and scrolled to.
+    put(box.element, box.cardSize[0], band.cardsAt);
+    if (box.label) {
+      const before = (band.labels + box.labelSize[1]) / 2;
+      const [left, top] = turn((box.cardSize[0] - box.labelSize[0]) / 2, -before);
+      styled(box.label, { left: `${left}px`, top: `${top}px` });
+    }
+    const total = box.children.reduce((sum, child) => sum + child.node.thickness, 0);
+    let taken = -total / 2;
+    for (const child of box.children) {
+      const { curvesAt, labelsAt, cardsAt } = bands[child.depth], { thickness, colour } = child.node;
+      const from = centre + (taken + thickness / 2) * Math.min(1, 30 / total), to = MARGIN + child.across;
+      const middle = (curvesAt + labelsAt) / 2;
+      taken += thickness;
+      child.branch = document.createElementNS(byId("branches").namespaceURI, "path");
+      child.branch.setAttribute("d", `M${turn(from, band.cardsAt + box.cardSize[1] - 1)} L${turn(from, curvesAt)} `
+        + `C${turn(from, middle)} ${turn(to, middle)} ${turn(to, labelsAt)} L${turn(to, cardsAt + 1)}`);
+      branches.append(styled(child.branch, { "--colour": colour, "stroke-width": thickness }));
+    }
+  }
+  byId("branches").replaceChildren(branches);
+  return turn(breadth + 2 * MARGIN, length + MARGIN);
+}

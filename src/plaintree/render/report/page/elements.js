@@ -1,0 +1,28 @@
+// Making elements. Text only ever goes in as text, never as markup.
+
+const byId = (id) => document.getElementById(id);
+const counted = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+
+function make(tag, className = "", ...contents) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  element.append(...contents);
+  return element;
+}
+
+function styled(element, style) {
+  for (const [name, value] of Object.entries(style)) element.style.setProperty(name, value);
+  return element;
+}
+
+// Parts are pairs of a swatch's number and an amount.
+function stackedBar(parts) {
+  return make("span", "bar", ...parts.map(([swatch, amount]) =>
+    styled(make("span", `swatch-${swatch}`), { "flex-grow": amount * 1e4 })));
+}
+
+function spreadBar([low, value, high], colour) {
+  return make("span", "spread",
+    styled(make("span", "band"), { left: `${low * 100}%`, right: `${100 - high * 100}%`, background: colour }),
+    styled(make("span", "tick"), { left: `${value * 100}%` }));
+}

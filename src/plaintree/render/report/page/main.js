@@ -1,0 +1,56 @@
+// Unpacks the figures, and ties the slider to the tree and the rules.
+
+async function unpack(text) {
+  const letters = atob(text), bytes = new Uint8Array(letters.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = letters.charCodeAt(index);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+function linkNodes(nodes) {
+  nodes.forEach((node, index) => {
+    Object.assign(node, { index, children: [], parent: nodes[node.parent] });
+    node.depth = node.parent ? node.parent.depth + 1 : 0;
+    node.parent?.children.push(node);
+  });
+}
+
+// The slider has the curve's scale, and snaps to its steps. Those run from the largest tree down.
+function connectSlider({ steps, chosen }, show) {
+  const slider = byId("size"), curve = byId("curve");
+  let current;
+  const pick = (step, isSliding = true) => {
+    const { text, x, y } = steps[step];
+    slider.value = x;
+    if (step === current && isSliding) return;
+    current = step;
+    slider.ariaValueText = byId("size-text").textContent = text;
+    byId("reset").ariaDisabled = step === chosen;
+    for (const notice of document.querySelectorAll(".resized")) notice.hidden = step === chosen;
+    if (curve) styled(byId("marker"), { left: `${x}%`, top: `${y}%` });
+    show(step, isSliding);
+  };
+  const nearest = (x) =>
+    steps.reduce((best, _, step) => (Math.abs(steps[step].x - x) < Math.abs(steps[best].x - x) ? step : best), 0);
+  slider.oninput = () => {
+    const shift = slider.value - steps[current].x, isKeyPress = Math.abs(shift) < 2 * slider.step;
+    pick(isKeyPress ? current - Math.sign(shift) : nearest(slider.value));
+  };
+  byId("reset").onclick = () => pick(chosen, false);
+  curve?.addEventListener("click", ({ clientX }) => {
+    const { left, width } = curve.getBoundingClientRect();
+    pick(nearest((100 * (clientX - left)) / width));
+  });
+  pick(chosen, false);
+}
+
+unpack(byId("figures").textContent).then((report) => {
+  linkNodes(report.nodes);
+  for (const element of document.querySelectorAll(".static")) element.remove();
+  document.body.classList.add("ready");
+  const tree = new TreeView(report, (node, isSplit) => showNode(report, node, isSplit));
+  const rules = new RuleTable(report, tree);
+  connectSlider(report, (step, isSliding) => {
+    tree.show(step, isSliding);
+    rules.show();
+  });
+});

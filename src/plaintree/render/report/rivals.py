@@ -1,0 +1,59 @@
+"""Each split beside the best that other columns offered, from the worked steps."""
+
+from dataclasses import replace
+from typing import Any
+
+from plaintree.data.labelled import Labelled
+from plaintree.explain.findings import Candidate, NodeStep
+from plaintree.explain.steps import work_out
+from plaintree.model import Model
+from plaintree.render.report.privacy import RareLevels
+from plaintree.render.wording import condition_text, number_text, printable
+from plaintree.tree.tree import Tree
+
+_MAX_RIVALS, _MAX_LEVELS = 4, 4
+_SCORE_NAMES = {"gain_ratio": "Gain ratio", "gini": "Fall in Gini", "entropy": "Gain", "log_loss": "Gain"}
+_REMARKS = {"tied": " (tied)", "below_mean": " (barred: its gain is below the mean)"}
+
+
+def score_name(criterion: str) -> str:
+    return _SCORE_NAMES.get(criterion, "Fall in error")
+
+
+def rivals_by_node(
+    model: Model, tree: Tree, data: Labelled, rare: RareLevels | None
+) -> dict[int, dict[str, Any]]:
+    """`tree` is the model's, or a larger one of its pruning sequence."""
+    larger = replace(model, tree=tree, pruning_table=None)
+    steps = work_out(larger, *data, final_only=True, max_nodes=None, max_rows=0, max_trials=0)
+    return {step.id: _rivals(rare.hide_in(step) if rare else step) for step in steps.nodes if step.choice}
+
+
+def _rivals(step: NodeStep) -> dict[str, Any]:
+    assert step.choice is not None
+    is_best = step.choice.how == "best"
+    ranked = [candidate for candidate in step.ranked if candidate.score is not None]
+    rows = [
+        [
+            _split_text(candidate) + _REMARKS.get(candidate.status, ""),
+            float(f"{min(candidate.score or 0, 1e308):.3g}"),
+            number_text(candidate.score or 0, 3),
+            is_best and candidate.column == step.choice.column,
+        ]
+        for candidate in ranked[: _MAX_RIVALS + 1]
+    ]
+    if step.choice.how == "raised":
+        return {"list": rows, "note": "Pruning moved this split here: it was chosen on other rows."}
+    if not is_best:
+        return {
+            "list": rows,
+            "note": "This split was chosen for the tree as a whole, not by this score alone.",
+        }
+    return {"list": rows} if rows[1:] else {"list": rows, "note": "No other column could split these rows."}
+
+
+def _split_text(candidate: Candidate) -> str:
+    condition = candidate.branches[0].condition
+    if candidate.kind == "levels" or condition is None:
+        return f"{printable(candidate.column)}, by level"
+    return condition_text(condition, True, _MAX_LEVELS)

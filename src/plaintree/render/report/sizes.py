@@ -1,0 +1,68 @@
+"""The sizes that the report's slider offers: a tree's weakest-link sequence, with held-out errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from plaintree.data.table import Array
+from plaintree.model import Model, held_out_rows
+from plaintree.prune.cost_complexity import SAME_ALPHA, WeakestLinks
+from plaintree.prune.cross_validation import judge_sequence
+from plaintree.render.report.trials import Trials
+from plaintree.tree.tree import Tree
+
+# Trees larger than the model's are offered up to four times its leaves, within these bounds.
+_LARGER_TREES = (64, 1000)
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """Steps run from the largest tree to the root alone."""
+
+    tree: Tree  # The largest.
+    leaf_from: Array  # By node: the first step at which it is not split.
+    ids: Array  # By node: its number in the model's tree, or -1.
+    n_leaves: Array
+    errors: Array | None
+    standard_errors: Array | None
+    chosen: int
+    method: str  # How the errors were measured.
+
+
+def sizes_of(model: Model, trials: Trials | None) -> Sizes:
+    tree, table, settings = model.tree, model.pruning_table, model.settings
+    if table is not None and not settings.merge_leaves:
+        limit = max(tree.n_leaves, np.clip(4 * tree.n_leaves, *_LARGER_TREES))
+        first = int(np.argmax(table.n_leaves <= limit))
+        leaf_from = _leaf_from(table.links, table.alphas[first:])
+        leaf_from = leaf_from[_is_present(table.grown, leaf_from, 0)]
+        largest, chosen = table.tree(first), table.chosen - first
+        is_in_model = _is_present(largest, leaf_from, chosen)
+        ids = np.where(is_in_model, is_in_model.cumsum() - 1, -1)
+        columns = table.n_leaves[first:], table.errors[first:], table.standard_errors[first:]
+        return Sizes(largest, leaf_from, ids, *columns, chosen, "the cross-validation that chose the size")
+
+    links = WeakestLinks(tree)
+    alphas = links.steps()
+    n_leaves = links.totals(np.ones(tree.n_nodes), alphas).astype(np.int64)
+    # Splits that gain nothing go at alpha 0 already, so the model's own tree may need a step before that.
+    n_before = int(n_leaves[0] < tree.n_leaves)
+    errors = standard_errors = None
+    if trials is not None:
+        held = ((trial, held_out_rows(trial, settings, rows)) for trial, rows in trials.pairs)
+        judged = judge_sequence(tree, held, settings.criterion)
+        errors, standard_errors = (
+            np.append(values[:n_before], values) for values in (judged.errors, judged.standard_errors)
+        )
+    leaf_from = np.where(tree.is_leaf, 0, _leaf_from(links, alphas) + n_before)
+    n_leaves = np.append([tree.n_leaves] * n_before, n_leaves).astype(np.int64)
+    method = trials.method if trials else ""
+    return Sizes(tree, leaf_from, np.arange(tree.n_nodes), n_leaves, errors, standard_errors, 0, method)
+
+
+def _leaf_from(links: WeakestLinks, alphas: Array) -> Array:
+    return (alphas * SAME_ALPHA).searchsorted(links.alphas)
+
+
+def _is_present(tree: Tree, leaf_from: Array, step: int) -> Array:
+    return np.append(True, leaf_from[tree.parents[1:]] > step)

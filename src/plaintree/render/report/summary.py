@@ -1,0 +1,115 @@
+"""The report's opening, for a reader who knows no statistics."""
+
+import math
+
+import numpy as np
+
+from plaintree.evaluation import ClassScores, Evaluation, ValueScores
+from plaintree.explain.rules import rules_of
+from plaintree.render.text import value_text
+from plaintree.render.wording import (
+    count_text,
+    label_text,
+    levels_text,
+    number_text,
+    percent_text,
+    printable,
+)
+from plaintree.tree.tree import Tree
+
+_FEW_ROWS = 100
+_MAX_CLAUSES, _MAX_LEVELS = 6, 5
+
+
+def summary_of(tree: Tree, evaluation: Evaluation | None) -> list[tuple[str, str]]:
+    """Paragraphs, each with its heading."""
+    paragraphs = [("What it does", _purpose(tree)), ("How well", _quality(evaluation))]
+    if not tree.root.is_leaf:
+        paragraphs += [("What matters", _columns(tree)), ("The widest rule", _widest_rule(tree))]
+    return paragraphs
+
+
+def _purpose(tree: Tree) -> str:
+    classes, target = tree.outcome.classes, printable(tree.outcome.name)
+    source = f"It was learned from {count_text(tree.root.n_rows, 'row')}."
+    if tree.root.is_leaf:
+        answer = value_text(tree.root) if classes is None else label_text(tree.root.prediction)
+        return f"The tree asks no question: it always predicts that {target} is {answer}. {source}"
+    if classes is not None:
+        few = levels_text(classes[list(tree.outcome.tie_order[:4])].tolist())
+        target += f" ({few if len(classes) <= 4 else f'one of {len(classes):,} classes'})"
+    questions = "one question" if tree.depth == 1 else f"at most {tree.depth:,} questions"
+    return (
+        f"The tree predicts {target} by asking {questions}, and amounts to {tree.n_leaves:,} rules. {source}"
+    )
+
+
+def _quality(evaluation: Evaluation | None) -> str:
+    if evaluation is None:
+        return "There are too few rows to test it on."
+    scores = evaluation.scores
+    parts = _accuracy(scores, evaluation.n_rows) if isinstance(scores, ClassScores) else _miss(scores)
+    if evaluation.n_rows < _FEW_ROWS:
+        parts.append(f"With only {count_text(evaluation.n_rows, 'row')} to test on, these figures are rough.")
+    return " ".join(parts)
+
+
+def _accuracy(scores: ClassScores, n_rows: int) -> list[str]:
+    right, baseline = scores.accuracy, scores.baseline_accuracy
+    parts = [
+        f"On rows that it had not seen, it was right {percent_text(right)} of the time.",
+        f"Always giving the same answer is right {percent_text(baseline)} of the time.",
+    ]
+    if right <= baseline:
+        parts.append("So the tree is no improvement on that.")
+    elif right - baseline < 2 * math.sqrt(baseline * (1 - baseline) / n_rows):
+        parts.append("A lead this small could be chance.")
+    recalls = [(recall, index) for index, recall in enumerate(scores.recall) if recall is not None]
+    recall, index = min(recalls)
+    if recall < right - 0.15:
+        weakest = label_text(scores.classes[index])
+        parts.append(f"It is weakest on the class {weakest}, of which it finds {percent_text(recall)}.")
+    return parts
+
+
+def _miss(scores: ValueScores) -> list[str]:
+    parts = [f"On rows that it had not seen, it was off by {number_text(scores.mae, 3)} on average."]
+    if scores.rmse < scores.baseline_rmse:
+        saving = percent_text(1 - scores.rmse / scores.baseline_rmse)
+        return [
+            *parts,
+            f"Its typical error (RMSE) is {saving} less than that of always giving the same answer.",
+        ]
+    return [*parts, "That is no improvement on always giving the same answer."]
+
+
+def _columns(tree: Tree) -> str:
+    assert tree.root.feature is not None
+    n_asked = len(np.unique(tree.tests["column"][tree.nodes["first_test"][~tree.is_leaf]]))
+    text = (
+        f"It asks about {n_asked:,} of {count_text(len(tree.features), 'column')}, "
+        f"starting with {printable(tree.root.feature.name)}."
+    )
+    leaders = [f"{name} ({percent_text(share)})" for name, share in importances_of(tree)[:3]]
+    if len(leaders) > 1:
+        text += f" The most important are {', '.join(leaders[:-1])} and {leaders[-1]}."
+    return text
+
+
+def importances_of(tree: Tree) -> list[tuple[str, float]]:
+    """The columns that count at all, from the most important down."""
+    shares = tree.importances()
+    order = np.argsort(-shares, kind="stable").tolist()
+    return [
+        (printable(tree.features[index].name), shares.item(index)) for index in order if shares[index] > 0
+    ]
+
+
+def _widest_rule(tree: Tree) -> str:
+    rule = rules_of(tree).of(int(np.argmax(tree.nodes["weight"] * tree.is_leaf)))
+    conditions = [clause.short_text(_MAX_LEVELS) for clause in rule.clauses]
+    if len(conditions) > _MAX_CLAUSES:
+        conditions[_MAX_CLAUSES - 1 :] = [f"{len(conditions) - _MAX_CLAUSES + 1} more conditions hold"]
+    answer = value_text(rule.node) if rule.confidence is None else label_text(rule.prediction)
+    covered = f"{percent_text(rule.support)} of the training {'weight' if tree.is_weighted else 'rows'}"
+    return f"If {'; and '.join(conditions)}: it predicts {answer}. This covers {covered}."
