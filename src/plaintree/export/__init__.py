@@ -1,0 +1,22 @@
+"""A tree as a program for another system, with the answers of `predict`. One module a target."""
+
+from collections.abc import Callable
+from importlib import import_module
+from inspect import signature
+from typing import Any
+
+from plaintree.errors import SettingError
+from plaintree.tree.tree import Tree
+
+TARGETS = ("sql", "python", "onnx")
+
+
+def export_tree(tree: Tree, to: str, **options: Any) -> str | bytes:
+    if to not in TARGETS:
+        raise SettingError(f"Cannot export to {to!r}. The targets are {', '.join(TARGETS)}.")
+    write: Callable[..., str | bytes] = getattr(import_module(f"plaintree.export.{to}"), f"to_{to}")
+    known = list(signature(write).parameters)[1:]
+    for option in options:
+        if option not in known:
+            raise SettingError(f"The {to} export has no option {option!r}. It has {', '.join(known)}.")
+    return write(tree, **options)
