@@ -173,7 +173,7 @@ def test_onnx_takes_no_rows_but_not_columns_of_unequal_length(learner):
     feed = {name: WEATHER[name].to_numpy(object) for name in WEATHER}
     labels, shares = session.run(None, {name: values[:0] for name, values in feed.items()})
     assert (labels.shape, shares.shape) == ((0,), (0, 2))
-    with pytest.raises(Exception, match="[Ss]hape"):
+    with pytest.raises(Exception, match=r"[Ss]hape"):
         session.run(None, feed | {"Humidity": np.tile(feed["Humidity"], 2)})
 
 

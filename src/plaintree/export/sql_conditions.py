@@ -129,7 +129,9 @@ class Conditions:
         if self.dialect.name == "sqlite":  # It compares whole numbers with floats exactly.
             below = nearest if nearest <= bound else math.nextafter(nearest, -math.inf)
             return f"{stored} {sign} {self.literals.compared(number(bound if abs(bound) < 2**63 else below))}"
-        tests = [f"{stored} <= {bound}", f"{stored} <= {number(nearest)}"]
+        tests = [f"{stored} <= {bound}"]
+        if self.dialect.name != "mysql":  # For singles. MySQL widens those, and would make this bound whole.
+            tests.append(f"{stored} <= {number(nearest)}")
         if nearest > bound:
             tests.append(f"{stored} < {int(nearest)}")
         at_most = " AND ".join(tests)
