@@ -82,7 +82,7 @@ def test_reasons_agree_with_the_prediction_and_with_the_row(learner):
         levels = {feature.name: feature.levels for feature in tree.features}
         assert [reason.prediction for reason in reasons] == model.predict(X).tolist()
         assert [reason.leaf for reason in reasons] == model.apply(X).tolist()
-        assert reasons.lines() == [reason.line for reason in reasons]
+        assert model.why(pd.concat([X] * 8)).lines() == [reason.line for reason in reasons] * 8
         assert len(json.loads(json.dumps(reasons.records(), allow_nan=False))) == len(X)
         for reason, values in zip(reasons, plain_rows(X), strict=True):
             row = dict(zip(X, values, strict=True))

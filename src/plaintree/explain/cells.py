@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from plaintree.data.table import Column
+from plaintree.data.table import Array, Column, level_text
 from plaintree.render.wording import label_text
 from plaintree.tree.times import time_text
 
@@ -20,9 +20,18 @@ def cell_value(column: Column, row: int) -> Any:
 
 
 def cell_text(value: Any) -> str:
-    if type(value) is float and not value.is_integer():
-        return repr(value)
-    return label_text(value)
+    return level_text(value) if type(value) is float else label_text(value)
+
+
+def cell_texts(column: Column, rows: Array) -> list[str]:
+    """For rows without a gap."""
+    if column.feature.has_levels:
+        codes = column.values[rows].tolist()
+        texts = {code: cell_text(column.feature.levels[code]) for code in set(codes)}
+        return [texts[code] for code in codes]
+    if column.feature.is_time:
+        return [cell_text(cell_value(column, row)) for row in rows.tolist()]
+    return list(map(cell_text, column.values[rows].tolist()))
 
 
 def json_value(value: Any) -> Any:

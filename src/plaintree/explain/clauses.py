@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from plaintree.data.table import Feature, Level
+from plaintree.data.table import Array, Feature, Level
 from plaintree.render.records import condition_record
 from plaintree.render.wording import condition_text, levels_text, printable
 from plaintree.tree.tree import Tree
@@ -60,6 +60,10 @@ class Clause:
             _tighter(min, self.up_to, other.up_to),
         )
 
+    def names(self, codes: Array) -> Array:
+        """Which of these codes are among `named`. A gap's is -1."""
+        return _as_mask(self.named).take(codes, mode="clip") & (codes >= 0)
+
     def without_gaps(self) -> "Clause":
         return replace(self, allowed=self.named, takes_gaps=False)
 
@@ -88,9 +92,7 @@ class Clause:
     def _levels(self, bits: int) -> tuple[Level, ...]:
         if bits.bit_count() == 1:
             return (self.feature.levels[bits.bit_length() - 1],)
-        octets = np.frombuffer(bits.to_bytes(bits.bit_length() // 8 + 1, "little"), np.uint8)
-        codes = np.flatnonzero(np.unpackbits(octets, bitorder="little"))
-        return tuple([self.feature.levels[code] for code in codes.tolist()])
+        return tuple([self.feature.levels[code] for code in np.flatnonzero(_as_mask(bits)).tolist()])
 
 
 class Paths:
@@ -148,6 +150,12 @@ class Paths:
             }
         codes = self._codes[condition.column]
         return sum([1 << codes[level] for level in condition.levels])
+
+
+def _as_mask(bits: int) -> Array:
+    """It ends with a False."""
+    octets = np.frombuffer(bits.to_bytes(bits.bit_length() // 8 + 1, "little"), np.uint8)
+    return np.unpackbits(octets, bitorder="little").view(bool)
 
 
 def _everything(feature: Feature) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from plaintree.data.table import Array
 from plaintree.data.training import TrainingSet
 from plaintree.explain.findings import Decision
-from plaintree.grow.grower import COLLAPSE_MARGIN, Grower
+from plaintree.grow.grower import Grower, collapsed_nodes
 from plaintree.kernels.layout import DECISION, KEPT, MADE_LEAF, RAISED
 from plaintree.model import Model, pruning_method, run_course
 from plaintree.prune.cost_complexity import SAME_ALPHA, prune_at_alpha
@@ -75,9 +75,7 @@ class _Witness(Grower):
 
 
 def _collapses(tree: Tree, applies: bool) -> Array:
-    if not applies:
-        return np.zeros(tree.n_nodes, bool)
-    return ~tree.is_leaf & (tree.sum_over_leaves(tree.errors) >= tree.errors - COLLAPSE_MARGIN)
+    return collapsed_nodes(tree) if applies else np.zeros(tree.n_nodes, bool)
 
 
 def history_of(

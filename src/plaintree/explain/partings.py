@@ -47,7 +47,7 @@ class ColumnAtNode:
     def by_level(self) -> dict[str, Any]:
         """Text levels come in the order of their first rows, as a person working by hand lists them."""
         probe, column, feature = self.probe, self.column, self.feature
-        measures = probe.measure_sides(self.search.sample, self.order, self.bounds, None)
+        measures = probe.measure_sides(self.search, self.order, self.bounds, None)
         runs = np.arange(self.n_values)
         if feature.kind == Kind.CATEGORY and isinstance(feature.levels[0], str):
             runs = self.order[self.bounds[:-2]].argsort()
@@ -67,7 +67,7 @@ class ColumnAtNode:
         known = None
         if self.leaves_gaps_out:
             bounds = np.array([0, self.n_known, len(self.order)])
-            known = probe.as_measures(probe.measure_sides(self.search.sample, self.order, bounds, None))[0]
+            known = probe.as_measures(probe.measure_sides(self.search, self.order, bounds, None))[0]
         elif self.has_gaps:
             gaps = probe.as_measures(Measures(*(values[-1:] for values in measures)))[0]
             branches.append(Branch(Missing(column, feature, True), gaps))
@@ -98,19 +98,22 @@ class ColumnAtNode:
         fields = self._try(partings, list(trials).index(best), list(trials.values()), is_listed)
         if is_winner and not is_listed and (self.leaves_gaps_out or not self.has_gaps):
             fields["has_tie"] = self._highest_best_cut() != best[0]
-        return fields | {"n_trials": int(sum(mask.sum() for mask in allowed.values()))}
+        return fields | {"n_trials": sum(map(int, map(np.count_nonzero, allowed.values())))}
 
     def _allowed(self, cuts: Array, gaps_go_low: bool) -> Array:
         """Which cuts leave enough on each side."""
         rules, weights = self.probe.rules, self.search.sample.weights
         n_rows, n_known = len(self.order), self.n_known
         stop = n_rows if rules.gaps == layout.LEARNED_SIDE else n_known
-        low_rows = cuts + (n_rows - n_known) * gaps_go_low
-        is_allowed = np.minimum(low_rows, stop - low_rows) >= rules.min_leaf_rows
+        extra_rows = (n_rows - n_known) * gaps_go_low
+        is_allowed = (cuts >= rules.min_leaf_rows - extra_rows) & (
+            cuts <= stop - rules.min_leaf_rows - extra_rows
+        )
         if rules.min_leaf_weight > 0 or rules.by_gain_ratio:
-            sums = np.arange(n_rows + 1.0) if weights is None else np.append(0, weights[self.order].cumsum())
+            sums = np.arange(n_rows + 1) if weights is None else np.append(0, weights[self.order].cumsum())
             low = sums[cuts] + (sums[-1] - sums[n_known]) * gaps_go_low
-            is_allowed &= np.minimum(low, sums[stop] - low) >= least_side_weight(rules, sums[stop])
+            least = least_side_weight(rules, sums[stop])
+            is_allowed &= (low >= least) & (low <= sums[stop] - least)
         if rules.gaps == layout.OWN_BRANCH:
             is_allowed[cuts == n_known] = True  # The column has a split, so its gaps are enough for a branch.
         return is_allowed
@@ -199,7 +202,7 @@ class ColumnAtNode:
         sides = [runs for parting in partings for _, runs in parting]
         if self.leaves_gaps_out:
             sides.append(self.bounds[:-1] < self.n_known)
-        measured = probe.measure_sides(self.search.sample, self.order, self.bounds, np.array(sides))
+        measured = probe.measure_sides(self.search, self.order, self.bounds, np.array(sides))
         measures = iter(probe.as_measures(measured))
         trials = []
         for index, parting in enumerate(partings):

@@ -44,6 +44,7 @@ class Search(NamedTuple):
     """A node that the engine has searched. Its words number the rows as `sample` does."""
 
     sample: Sample
+    labels: Array  # Each row's class, in few bytes so that they stay in the cache. Empty in regression.
     words: Array
     candidates: Array
     task: Task
@@ -123,7 +124,9 @@ class Probe:
         self.workers.map(lambda columns: task.run(SEARCH, columns), blocks)
         candidates = task.shoot.candidates.copy()  # The search for surrogates writes over them.
         task.run(DIVIDE)
-        return Search(sample, rows.words, candidates, task, float(task.shoot.nodes["weight"][0]))
+        n_classes = self.rules.n_classes
+        labels = self.problem.target[sample.rows if n_classes else []].astype(np.min_scalar_type(n_classes))
+        return Search(sample, labels, rows.words, candidates, task, float(task.shoot.nodes["weight"][0]))
 
     def _rows_of(self, samples: list[Sample], n_columns: int) -> Rows:
         is_weighted = samples[0].weights is not None
@@ -133,17 +136,17 @@ class Probe:
             rows.weight[:] = np.concatenate([np.asarray(sample.weights) for sample in samples])
         return rows
 
-    def measure_sides(self, sample: Sample, order: Array, bounds: Array, sides: Array | None) -> Measures:
+    def measure_sides(self, search: Search, order: Array, bounds: Array, sides: Array | None) -> Measures:
         """`bounds` cut the rows, taken in this `order`, into runs. Each row of `sides` picks some runs.
 
         With no `sides`, which only classes allow, each run is measured alone.
         """
-        sizes, n_classes = np.diff(bounds), self.rules.n_classes
+        sample, sizes, n_classes = search.sample, np.diff(bounds), self.rules.n_classes
         if n_classes:
-            ordered = sample.take(order)
             cells = np.arange(0, len(sizes) * n_classes, n_classes).repeat(sizes)
-            cells += self.problem.target[ordered.rows].astype(np.intp)
-            counts = np.bincount(cells, ordered.weights, len(sizes) * n_classes).reshape(-1, n_classes)
+            cells += search.labels.take(order)
+            weights = None if sample.weights is None else sample.weights.take(order)
+            counts = np.bincount(cells, weights, len(sizes) * n_classes).reshape(-1, n_classes)
             counts = counts.astype(np.float64)
             if sides is not None:
                 counts, sizes = sides @ counts, sides @ sizes

@@ -1,0 +1,238 @@
+"""The conditions on a row's path, each beside the row's own value."""
+
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from plaintree.data.arrays import as_category, as_numbers
+from plaintree.data.table import Array, Column, Table
+from plaintree.explain.cells import cell_text, cell_texts, cell_value, json_value
+from plaintree.explain.clauses import Clause, Paths
+from plaintree.kernels.layout import NO_BRANCH
+from plaintree.kernels.route import branch_of
+from plaintree.render.wording import printable
+from plaintree.tree.router import Coded
+from plaintree.tree.tree import Tree
+from plaintree.tree.view import Missing, Node, OneOf
+
+_MAX_LEVELS = 8
+_NO_TEST = -1
+
+# A value is a gap if it is missing, was never seen in training, or was seen but not at this split.
+Gap = Literal["missing", "unseen", "unseen_here"]
+_GAP_TEXTS = {"unseen": "was not seen in training", "unseen_here": "was not seen at this split"}
+
+
+class Check(NamedTuple):
+    """A condition on the row's path, beside the row's own value."""
+
+    column: str
+    value: Any
+    condition: str | None  # None where the row took every branch.
+    gap: Gap | None = None
+    surrogate: "Check | None" = None  # The test that placed the row in the gap's stead.
+    is_plain: bool = False  # Whether the condition already states the value.
+
+    def __str__(self) -> str:
+        if self.is_plain:
+            return str(self.condition)
+        if self.gap is None:
+            return _beside(self.condition, cell_text(self.value))
+        cause = f"{printable(self.column)} is missing"
+        if self.gap != "missing":
+            cause = f"{printable(self.column)} = {cell_text(self.value)} {_GAP_TEXTS[self.gap]}"
+        if self.condition is None:
+            return f"{cause}, so every branch counts"
+        by = f" by the surrogate {self.surrogate}" if self.surrogate else ""
+        return f"{cause}, so it goes with {self.condition}{by}"
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "column": self.column,
+            "value": json_value(self.value),
+            "condition": self.condition,
+            "gap": self.gap,
+            "surrogate": self.surrogate and self.surrogate.record(),
+        }
+
+
+class _Step(NamedTuple):
+    """A check without a row's value, so that all the rows that go one way can share it."""
+
+    column: int
+    condition: str
+    is_plain: bool
+    is_gap: bool = False
+    surrogate: "_Step | None" = None
+
+
+class Tracer:
+    """Follows the rows of one table down a tree."""
+
+    def __init__(self, tree: Tree, table: Table, coded: Coded) -> None:
+        self.tree = tree
+        self._coded = coded
+        self._paths = Paths(tree)
+        self._columns: dict[int, Column] = {}
+        self._codes: dict[int, Array] = {}  # As a clause numbers its bits, with -1 for a gap.
+        columns = tree.router.columns_of(table)
+        for index in np.unique(tree.tests["column"]).tolist():
+            feature, column = tree.features[index], columns[index]
+            if feature.has_levels:
+                column = as_category(column)
+                self._codes[index] = column.with_levels(feature.levels).values
+            else:
+                column = column if feature.is_time else as_numbers(column)
+                self._codes[index] = -column.is_missing().view(np.int8)
+            self._columns[index] = column
+        self._clauses: dict[int, tuple[Clause, ...]] = {}
+        self._splits: dict[int, list[tuple[int, int, int]]] = {}
+        self._steps: dict[tuple[int, tuple[tuple[int, int], ...]], list[_Step]] = {}
+        self._plain_steps: dict[int, _Step] = {}
+
+    def checks(self, row: int, end: int) -> list[Check]:
+        """On the way from the root to node `end`."""
+        return [self._check(step, row) for step in self._steps_to(end, row)]
+
+    def plain_texts(self, rows: Array, end: int) -> tuple[Array, list[str]]:
+        """Those of the rows that reach `end` without a gap, and their checks joined; quick for many rows."""
+        clauses = self._paths.merged(end)
+        for clause in clauses:
+            rows = rows[clause.names(self._codes[clause.column][rows])]
+        columns = []
+        for column, condition, is_plain, *_ in map(self._plain_step, clauses):
+            if is_plain:
+                columns.append([condition] * len(rows))
+            else:
+                texts = cell_texts(self._columns[column], rows)
+                columns.append([_beside(condition, text) for text in texts])
+        return rows[: len(rows) * bool(columns)], list(map("; ".join, zip(*columns, strict=True)))
+
+    def _plain_step(self, clause: Clause) -> _Step:
+        """`Paths` keeps its clauses, and shares them among the nodes below."""
+        if id(clause) not in self._plain_steps:
+            self._plain_steps[id(clause)] = _step(clause.without_gaps())
+        return self._plain_steps[id(clause)]
+
+    def forks(self, row: int, nodes: Array) -> list[Check]:
+        """A check for each column at which the row took every branch."""
+        tree = self.tree
+        splits = nodes[~tree.is_leaf[nodes]]
+        columns = tree.tests["column"][tree.nodes["first_test"][splits]].tolist()
+        return [
+            Check(
+                tree.features[column].name,
+                cell_value(self._columns[column], row),
+                None,
+                self._gap(column, row),
+            )
+            for column in dict.fromkeys(columns)
+            if self._codes[column][row] < 0
+        ]
+
+    def below_fork(self, row: int, fork: int, leaf: int) -> str:
+        """The conditions from the node at which the row first took every branch to one of its leaves."""
+        above = self._paths.merged(fork)
+        return " and ".join(
+            str(self._check(_step(clause), row))
+            if self._codes[clause.column][row] >= 0
+            else clause.short_text(_MAX_LEVELS)
+            for clause in self._paths.merged(leaf)
+            if clause not in above
+        )
+
+    def _gap(self, column: int, row: int) -> Gap:
+        if self._codes[column][row] >= 0:
+            return "unseen_here"
+        return "missing" if cell_value(self._columns[column], row) is None else "unseen"
+
+    def _check(self, step: _Step, row: int) -> Check:
+        column, condition, is_plain, is_gap, surrogate = step
+        name, value = self.tree.features[column].name, cell_value(self._columns[column], row)
+        if not is_gap:
+            return Check(name, value, condition, None, None, is_plain)
+        gap = self._gap(column, row)
+        stand_in = surrogate and self._check(surrogate, row)
+        return Check(name, value, condition, gap, stand_in, is_plain and gap == "missing")
+
+    def _steps_to(self, end: int, row: int) -> list[_Step]:
+        if end not in self._clauses:
+            self._clauses[end] = self._paths.merged(end)
+        gap_columns = [
+            clause.column
+            for clause in self._clauses[end]
+            if (code := self._codes[clause.column].item(row)) < 0 or not clause.named >> code & 1
+        ]
+        key = end, self._detours(end, row, gap_columns) if gap_columns else ()
+        if key not in self._steps:
+            self._steps[key] = (
+                self._steps_with(end, dict(key[1]))
+                if key[1]
+                else list(map(self._plain_step, self._clauses[end]))
+            )
+        return self._steps[key]
+
+    def _splits_above(self, end: int) -> list[tuple[int, int, int]]:
+        """The parent, column and child of each split on the path."""
+        if end not in self._splits:
+            path = [node.id for node in self.tree.node(end).path]
+            self._splits[end] = [
+                (parent, self._paths.own(child).column, child) for parent, child in pairwise(path)
+            ]
+        return self._splits[end]
+
+    def _detours(self, end: int, row: int, gap_columns: list[int]) -> tuple[tuple[int, int], ...]:
+        """Each node that the row entered as a gap, with the rank of the surrogate that sent it there."""
+        detours = []
+        for parent, column, child in self._splits_above(end):
+            if column in gap_columns:
+                code = self._codes[column].item(row)
+                if code < 0 or not self._paths.own(child).named >> code & 1:
+                    detours.append((child, self._surrogate_for(parent, row)))
+        return tuple(detours)
+
+    def _surrogate_for(self, node: int, row: int) -> int:
+        if self.tree.has_surrogates:
+            matrix, (nodes, tests, levels, _) = self._coded
+            first = nodes["first_test"].item(node)
+            for rank, test in enumerate(tests[first + 1 : first + nodes["n_tests"].item(node)]):
+                if branch_of(test, levels, matrix.item(row, test["column"])) != NO_BRANCH:
+                    return rank
+        return _NO_TEST
+
+    def _steps_with(self, end: int, detours: dict[int, int]) -> list[_Step]:
+        """Splits on a column are merged where the row passed them in the same way."""
+        merged: dict[tuple[int, bool, int], tuple[Clause, Clause | None]] = {}
+        for parent, column, child in self._splits_above(end):
+            clause, stand_in = self._paths.own(child), None
+            if detours.get(child, _NO_TEST) != _NO_TEST:
+                conditions = Node(self.tree, parent).surrogates[detours[child]].conditions
+                stand_in = self._paths.clauses_of(conditions, False)[child - self.tree.first_child[parent]]
+            key = column, child in detours, stand_in.column if stand_in else _NO_TEST
+            if key in merged:
+                earlier, earlier_stand_in = merged[key]
+                clause &= earlier
+                stand_in = stand_in and earlier_stand_in and stand_in & earlier_stand_in
+            merged[key] = clause, stand_in
+        steps = []
+        for (_, is_gap, _), (clause, stand_in) in merged.items():
+            if is_gap and not clause.named:
+                steps.append(_Step(clause.column, clause.text, isinstance(clause.condition, Missing), True))
+            elif is_gap:
+                condition = clause.without_gaps().short_text(_MAX_LEVELS)
+                steps.append(
+                    _Step(clause.column, condition, False, True, _step(stand_in) if stand_in else None)
+                )
+            else:
+                steps.append(_step(clause.without_gaps()))
+        return steps
+
+
+def _step(clause: Clause) -> _Step:
+    is_plain = isinstance(clause.condition, OneOf) and len(clause.condition.levels) == 1
+    return _Step(clause.column, clause.short_text(_MAX_LEVELS), is_plain)
+
+
+def _beside(condition: str | None, value: str) -> str:
+    return f"{condition} (it is {value})"
