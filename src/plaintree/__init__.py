@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from plaintree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
     from plaintree.estimators.loading import load
     from plaintree.explain.calculators import entropy, gain_ratio, gini, information_gain, rank_columns
+    from plaintree.files.dataset import Dataset
+    from plaintree.files.reading import read
     from plaintree.tree.tree import Tree
 
 __all__ = [
@@ -21,6 +23,7 @@ __all__ = [
     "CARTClassifier",
     "CARTRegressor",
     "DataError",
+    "Dataset",
     "ID3Classifier",
     "ModelFileError",
     "PlaintreeError",
@@ -32,6 +35,7 @@ __all__ = [
     "information_gain",
     "load",
     "rank_columns",
+    "read",
 ]
 
 # Imported on first use, as scikit-learn takes longer to import than a small tree takes to grow.
@@ -42,6 +46,8 @@ _HOMES = {
     "ID3Classifier": "estimators.classic",
     "Tree": "tree.tree",
     "load": "estimators.loading",
+    "read": "files.reading",
+    "Dataset": "files.dataset",
     "entropy": "explain.calculators",
     "gini": "explain.calculators",
     "information_gain": "explain.calculators",

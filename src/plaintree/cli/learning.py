@@ -108,6 +108,7 @@ def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     chosen = {
         field.name: getattr(arguments, field.name) for field in fields(Settings) if field.name in arguments
     }
+    chosen.pop("ordered", None)  # The file reader has applied it.
     if arguments.pruning_data:
         chosen.setdefault("pruning", "reduced_error")
     if chosen.get("pruning") == "none":
