@@ -22,7 +22,8 @@ from plaintree import (
 
 def figures_of(report):
     text = re.search(r'<script id="figures".*?>(.*?)</script>', report.html)[1]
-    return json.loads(zlib.decompress(base64.b64decode(text)))
+    figures = json.loads(zlib.decompress(base64.b64decode(text)))
+    return figures | {"nodes": pd.DataFrame(figures["fields"], dtype=object).to_dict("records")}
 
 
 def leaves_at(figures, step):
@@ -96,16 +97,16 @@ def test_test_rows_give_the_scores_and_the_curve():
 def test_play_tennis_has_the_textbook_rivals_and_counts():
     model, X, y = fitted("tennis")
     root = figures_of(model.report(X, y))["nodes"][0]
-    assert [(row[2], row[3]) for row in root["rivals"]["list"]] == [
+    assert [(row[1], row[2]) for row in root["rivals"]["list"]] == [
         ("0.247", True),
         ("0.152", False),
         ("0.0481", False),
         ("0.0292", False),
     ]
     assert [tallies[0] for _, tallies in root["distribution"]["groups"]] == [
-        ["Overcast", 4, "4 rows", [[1, 1]]],
-        ["Rain", 5, "5 rows", [[0, 0.4], [1, 0.6]]],
-        ["Sunny", 5, "5 rows", [[0, 0.6], [1, 0.4]]],
+        ["Overcast", 4, 0, 4],
+        ["Rain", 5, 2, 3],
+        ["Sunny", 5, 3, 2],
     ]
 
 
@@ -114,13 +115,13 @@ def test_bins_count_the_rows_that_their_labels_name(name):
     model, X, y = fitted(name)
     passes, n_checked = model.decision_path(X).toarray().astype(bool), 0
     for node in figures_of(model.report(X, y, folds=2))["nodes"]:
-        if bins := node.get("distribution", {}).get("bins"):
+        if bins := (node["distribution"] or {}).get("bins"):
             values = X[node["split"][0]][passes[:, node["id"]]]
             read = pd.Timestamp if values.name == "day" else float
-            edges = [read(tally[0].split()[-1]) for tally in bins["tallies"][:-1]]
-            assert edges[bins["nBelow"] - 1] == read(bins["cut"])
+            edges = list(map(read, bins["edges"]))
+            assert edges[bins["cut"]] == model.tree_.node(node["id"]).threshold
             counts = np.diff([0, *((values <= edge).sum() for edge in edges), values.count()])
-            assert [tally[1] for tally in bins["tallies"]] == counts.tolist()
+            assert [tally[0] for tally in bins["tallies"]] == counts.tolist()
             gaps = [tallies[0][1] for _, tallies in node["distribution"]["groups"]]
             assert sum(gaps) == values.isna().sum()
             n_checked += 1
@@ -143,8 +144,10 @@ def test_bins_count_the_rows_that_their_labels_name(name):
 def test_extreme_columns_are_counted_on_the_right_side(values):
     X, y = pd.DataFrame({"x": pd.Series(values).repeat(15)}), ["a"] * 15 + ["b"] * 15
     found = figures_of(CARTClassifier().fit(X, y).report(X, y, folds=2))["nodes"][0]["distribution"]
-    tallies = found["bins"]["tallies"] if found.get("bins") else [group[1][0] for group in found["groups"]]
-    assert [(tally[1], tally[3]) for tally in tallies if tally[1]] == [(15, [[0, 1]]), (15, [[1, 1]])]
+    tallies = (
+        found["bins"]["tallies"] if found.get("bins") else [group[1][0][1:] for group in found["groups"]]
+    )
+    assert [tally for tally in tallies if tally[0]] == [[15, 15, 0], [15, 0, 15]]
 
 
 def test_no_value_of_a_row_is_in_the_file_unless_asked_for():

@@ -43,6 +43,7 @@ def test_every_report_is_clear_on_a_desk_and_on_a_phone(name, open_report, reque
     assert_clear(page)
     page.set_viewport_size({"width": 360, "height": 700})
     page.evaluate("document.querySelector('.node').click(); document.querySelector('details').open = true")
+    page.wait_for_selector(".plaintree-steps")
     assert_clear(page)
     assert page.locator("#mine").count() == 0
 
@@ -97,6 +98,8 @@ def test_the_keyboard_does_it_all(open_report, tennis):
     page.focus("th[data-key=rows] button")
     press("Enter", "Enter")
     assert texts(page, "td[data-name=Rows]") == ["2", "2", "3", "3", "4"]
+    page.press("th[data-key=decision] button", "Enter")
+    assert texts(page, ".decision") == ["No", "No", "Yes", "Yes", "Yes"]
 
 
 def test_zoom_and_pan(open_report, tennis):

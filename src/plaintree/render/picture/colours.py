@@ -51,8 +51,11 @@ class ClassPalette:
             self.swatches.append(Swatch(f"{len(order) - len(looks):,} more", OTHER_COLOUR))
         self.swatch_of_class = np.minimum(order.argsort(), len(looks))
 
+    def swatch(self, node: int) -> int:
+        return self.swatch_of_class.item(self.tree.decisions[node])
+
     def colour(self, node: int) -> str:
-        return self.swatches[self.swatch_of_class[self.tree.decisions[node]]].colour
+        return self.swatches[self.swatch(node)].colour
 
     def bar(self, node: int) -> list[tuple[int, float]]:
         """Each swatch that occurs in the node, with its share."""

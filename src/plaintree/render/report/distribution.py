@@ -9,21 +9,22 @@ import numpy as np
 from plaintree.data.table import NANOSECONDS, Array, Column
 from plaintree.data.training import TrainingSet
 from plaintree.explain.probe import Sample
-from plaintree.render.picture.colours import ClassPalette, Palette, value_colour
-from plaintree.render.report.rounding import round_step
-from plaintree.render.wording import bound_text, count_text, label_text, number_text
+from plaintree.render.picture.colours import ClassPalette, Palette
+from plaintree.render.report.rounding import round_step, short
+from plaintree.render.wording import bound_text, count_text, label_text
 from plaintree.tree.times import as_datetime64
 from plaintree.tree.view import Bound, Interval, Node, OneOf
 
 MIN_ROWS_FOR_BINS = 20  # Bins over fewer would come close to listing the values.
 MIN_ROWS_FOR_MEAN = 5
-_BINS, _MAX_LEVELS = 20, 24
+_MAX_BINS, _MAX_LEVELS = 24, 24
 _TIME_STEPS = [  # In nanoseconds, up to a day.
     *(10**power for power in range(9)),
     *(seconds * 10**9 for seconds in (1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, 12 * 3600)),
 ]
 
-Tally = list[Any]  # A label, the rows as a number and as text, and their classes or their mean.
+# The rows, then those of each swatch; or, if it may be told, their mean and its place on the scale.
+Tally = list[Any]
 
 
 class Distributions:
@@ -60,13 +61,13 @@ class Distributions:
                 else:
                     is_low = isinstance(condition, Interval) and condition.up_to is not None
                     label = "lower" if is_low else "higher" if isinstance(condition, Interval) else "present"
-                    tallies = self._tallies([label], side)
+                    tallies = self._named([label], side)
                 is_named = isinstance(condition, OneOf) and len(condition.levels) == 1
                 record["groups"].append([None if is_named else branch, tallies])
             if len(shown) < len(sides):
                 record["note"] = f"These are the largest {len(shown)} of {len(sides):,} branches."
         if len(gaps.rows):
-            record["groups"].append([None, self._tallies(["missing"], gaps)])
+            record["groups"].append([None, self._named(["missing"], gaps)])
         return record
 
     def _levels(self, column: Column, side: Sample, limit: int) -> list[Tally]:
@@ -79,7 +80,7 @@ class Distributions:
         positions[kept] = np.arange(len(kept))
         if len(kept) < len(codes):
             labels.append(count_text(len(codes) - len(kept), "other level"))
-        return self._tallies(labels, side, positions[groups])
+        return self._named(labels, side, positions[groups])
 
     def _bins(self, column: Column, cut: Bound, low: Sample, high: Sample) -> dict[str, Any] | None:
         """Bins of a round width, counted from the cut. The outermost are open, so no extreme shows."""
@@ -90,7 +91,8 @@ class Distributions:
             return None
         n_outliers = len(finite) // 100
         least, most = min(float(finite[n_outliers]), 0.0), max(float(finite[-1 - n_outliers]), 0.0)
-        width = _bin_width(most / _BINS - least / _BINS, column, rows)
+        n_bins = min(math.isqrt(2 * len(rows)), _MAX_BINS)
+        width = _bin_width(most / n_bins - least / n_bins, column, rows)
         n_below, n_above = math.floor(-least / width) + 1, max(math.ceil(most / width), 1)
         places = np.ceil(np.clip(offsets, least, most) / width - 1e-9).astype(np.intp) + n_below - 1
         # The branch that a row took decides its side, whatever rounding says.
@@ -99,50 +101,34 @@ class Distributions:
             places[len(low.rows) :].clip(n_below, n_below + n_above - 1),
         )
         edges = [_edge_text(cut, step * width, column) for step in range(1 - n_below, n_above)]
-        labels = [f"≤ {edges[0]}", *map("over {}, up to {}".format, edges, edges[1:]), f"> {edges[-1]}"]
         weights = (
             None if low.weights is None or high.weights is None else np.append(low.weights, high.weights)
         )
-        return {
-            "tallies": self._tallies(labels, Sample(rows, weights), groups),
-            "nBelow": n_below,
-            "cut": bound_text(cut, column.feature),
-            "ends": [labels[0], labels[-1]],
-        }
+        tallies = self._tallies(n_below + n_above, Sample(rows, weights), groups)
+        return {"edges": edges, "cut": n_below - 1, "tallies": tallies}
 
-    def _tallies(self, labels: list[str], sample: Sample, groups: Array | None = None) -> list[Tally]:
+    def _tallies(self, n_groups: int, sample: Sample, groups: Array | None) -> list[Tally]:
         palette, targets = self._palette, self._data.target.values[sample.rows]
         groups = np.zeros(len(targets), np.intp) if groups is None else groups
         weights = np.ones(len(targets)) if sample.weights is None else sample.weights
-        totals = np.bincount(groups, weights, len(labels))
-        contents: list[Any]
+        totals = np.bincount(groups, weights, n_groups)
+        contents: list[list[Any]]
         if isinstance(palette, ClassPalette):
             n_swatches = len(palette.swatches)
             cells = groups * n_swatches + palette.swatch_of_class[targets.astype(np.intp)]
-            table = np.bincount(cells, weights, len(labels) * n_swatches).reshape(-1, n_swatches)
-            contents = [
-                [(swatch, round(weight / total, 3)) for swatch, weight in enumerate(row) if weight]
-                for row, total in zip(table.tolist(), totals.tolist(), strict=True)
-            ]
+            table = np.bincount(cells, weights, n_groups * n_swatches).reshape(-1, n_swatches)
+            contents = [list(map(short, row)) for row in table.tolist()]
         else:
-            means = np.bincount(groups, targets * (weights / totals[groups]), len(labels)).tolist()
+            means = np.bincount(groups, targets * (weights / totals[groups]), n_groups).tolist()
             contents = [
-                {"mean": palette.text(mean), "place": round(place, 2), "colour": value_colour(place)}
-                if n_rows >= MIN_ROWS_FOR_MEAN
-                else None
-                for mean, n_rows in zip(means, np.bincount(groups, None, len(labels)).tolist(), strict=True)
-                for place in [palette.place(mean)]
+                [palette.text(mean), round(100 * palette.place(mean))] if n_rows >= MIN_ROWS_FOR_MEAN else []
+                for mean, n_rows in zip(means, np.bincount(groups, None, n_groups).tolist(), strict=True)
             ]
-        is_weighted = self._data.weights is not None
-        return [
-            [
-                label,
-                round(total, 3),
-                f"weight {number_text(total, 3)}" if is_weighted else count_text(total, "row"),
-                of,
-            ]
-            for label, total, of in zip(labels, totals.tolist(), contents, strict=True)
-        ]
+        return [[short(total), *more] for total, more in zip(totals.tolist(), contents, strict=True)]
+
+    def _named(self, labels: list[str], sample: Sample, groups: Array | None = None) -> list[Tally]:
+        tallies = self._tallies(len(labels), sample, groups)
+        return [[label, *tally] for label, tally in zip(labels, tallies, strict=True)]
 
 
 def _total(sample: Sample) -> float:

@@ -13,6 +13,7 @@ from plaintree.render.picture.colours import ClassPalette, Palette
 from plaintree.render.picture.scene import branch_thickness
 from plaintree.render.picture.typeset import phrases
 from plaintree.render.report.distribution import Distributions
+from plaintree.render.report.rounding import short
 from plaintree.render.report.sizes import Sizes
 from plaintree.render.text import value_text
 from plaintree.render.wording import label_text, number_text, percent_text
@@ -34,14 +35,15 @@ def node_figures(
                 "parent": parent,
                 "id": id,
                 "leafFrom": leaf_from,
-                "weight": round(node.weight, 3),
+                "weight": short(node.weight),
                 "thickness": round(branch_thickness(node.weight, tree.root.weight), 1),
+                "swatch": palette.swatch(index) if isinstance(palette, ClassPalette) else None,
                 "colour": palette.colour(index),
                 "bar": _bar(palette, index),
                 "decision": decision_card(node).lines,
                 "rule": [clauses.setdefault(text, len(clauses)) for text in rule.condition_texts],
                 "evidence": rule.evidence,
-                **_table_row(rule),
+                "cells": _cells(rule),
             }
         )
     for index in np.flatnonzero(~tree.is_leaf).tolist():
@@ -51,7 +53,9 @@ def node_figures(
         )
         for child, branch in enumerate(branches_of(node), tree.first_child.item(index)):
             nodes[child]["branch"] = phrases(branch.condition), branch.gap_detail
-    return {"nodes": nodes, "clauses": list(clauses)}
+    # Field by field, because like values side by side deflate to two thirds of the size.
+    fields = dict.fromkeys([*nodes[0], *nodes[-1]])
+    return {"fields": {name: [node.get(name) for node in nodes] for name in fields}, "clauses": list(clauses)}
 
 
 def _bar(palette: Palette, node: int) -> list[Any]:
@@ -60,37 +64,18 @@ def _bar(palette: Palette, node: int) -> list[Any]:
     return [round(place, 2) for place in palette.band(node)]
 
 
-def _table_row(rule: Rule) -> dict[str, Any]:
-    """The cells from the decision on, and the numbers to sort by."""
+def _cells(rule: Rule) -> list[str]:
+    """Its row in the table of rules, from the decision on."""
     node, confidence, lift = rule.node, rule.confidence, rule.lift
-    tree = node.tree
-    if tree.outcome.classes is None:
-        decision, sureness, certainty = value_text(node), f"± {number_text(node.spread, 3)}", node.spread
+    if node.tree.outcome.classes is None:
+        decision, certainty = value_text(node), f"± {number_text(node.spread, 3)}"
     else:
-        decision, certainty = label_text(node.prediction), confidence or 0
-        sureness = "–" if confidence is None else percent_text(confidence)
-    rows = node.n_rows if tree.is_weighted else node.weight
-    return {
-        "cells": [
-            decision,
-            number_text(rows, 3),
-            percent_text(rule.support),
-            sureness,
-            "–" if lift is None else f"{lift:.2f}",
-        ],
-        "ranks": {
-            "length": len(rule.clauses),
-            "decision": tree.decisions.item(node.id),
-            "rows": round(rows, 3),
-            "certainty": _short(certainty),
-            "lift": _short(lift or 0),
-        },
-    }
-
-
-def _short(number: float) -> float:
-    """Few digits pack better, and JSON has no infinity."""
-    return float(f"{min(number, 1e308):.5g}")
+        decision, certainty = (
+            label_text(node.prediction),
+            "–" if confidence is None else percent_text(confidence),
+        )
+    rows = number_text(node.n_rows if node.tree.is_weighted else node.weight, 3)
+    return [decision, rows, percent_text(rule.support), certainty, "–" if lift is None else f"{lift:.2f}"]
 
 
 def packed(figures: dict[str, Any]) -> str:

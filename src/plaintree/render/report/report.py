@@ -24,7 +24,7 @@ from plaintree.explain.training_rows import as_training_set, samples_of
 from plaintree.model import Model
 from plaintree.output import FilePath, write_text
 from plaintree.prune.reduced_error import choose_pruning_rows
-from plaintree.render.picture.colours import VALUE_COLOURS, ValuePalette, palette_of
+from plaintree.render.picture.colours import VALUE_COLOURS, ValuePalette, palette_of, value_colour
 from plaintree.render.picture.picture import Picture
 from plaintree.render.picture.scene import branch_note, subtitle_of, title_of, value_name
 from plaintree.render.report.curve import curve_of
@@ -42,6 +42,7 @@ from plaintree.workers import Progress
 
 _SCRIPTS = ("elements", "layout", "viewport", "drawing", "tree", "panel", "rules", "main")
 _CANDIDATES_IN_STEPS = 200  # Columns times nodes: the steps take a paragraph for each.
+_MAX_UNPACKED_STEPS = 100_000  # Letters. Longer steps are deflated with the figures, and need the scripts.
 _STATIC_NODES, _STATIC_RULES = 40, 25
 
 
@@ -126,11 +127,16 @@ def make_report(
     rivals = rivals_by_node(model, sizes.tree, data, rare)
     distributions = Distributions(training, _samples(sizes.tree, training, steps), palette)
     figures = node_figures(sizes, palette, distributions, rivals)
+    worked_steps = steps.html_fragment()
+    is_short = len(worked_steps) <= _MAX_UNPACKED_STEPS
     figures.update(
         steps=slider_steps,
         chosen=sizes.chosen,
         target=printable(tree.outcome.name),
         isRegression=isinstance(palette, ValuePalette),
+        isWeighted=tree.is_weighted,
+        scale=[value_colour(place / 100) for place in range(101)],
+        workedSteps=None if is_short else worked_steps,
         scoreName=score_name(criterion),
     )
     html = _template().render(
@@ -152,7 +158,8 @@ def make_report(
         n_columns=len(tree.features),
         rules=rules_of(tree),
         n_static_rules=_STATIC_RULES,
-        steps=steps,
+        steps_style=steps.css,
+        worked_steps=worked_steps if is_short else "",
         include_rows=include_rows,
         figures=packed(figures),
         style=_page_file("page.css"),

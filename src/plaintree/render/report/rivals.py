@@ -36,7 +36,6 @@ def _rivals(step: NodeStep) -> dict[str, Any]:
     rows = [
         [
             _split_text(candidate) + _REMARKS.get(candidate.status, ""),
-            float(f"{min(candidate.score or 0, 1e308):.3g}"),
             number_text(candidate.score or 0, 3),
             is_best and candidate.column == step.choice.column,
         ]

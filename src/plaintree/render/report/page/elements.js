@@ -2,6 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 const counted = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+const numberIn = (text) => Number(text.replace(/[^\d.e+-]/g, ""));
 
 function make(tag, className = "", ...contents) {
   const element = document.createElement(tag);

@@ -6,12 +6,15 @@ async function unpack(text) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
-function linkNodes(nodes) {
-  nodes.forEach((node, index) => {
-    Object.assign(node, { index, children: [], parent: nodes[node.parent] });
-    node.depth = node.parent ? node.parent.depth + 1 : 0;
-    node.parent?.children.push(node);
-  });
+function nodesOf(fields) {
+  const nodes = [], columns = Object.entries(fields);
+  for (const [index, above] of fields.parent.entries()) {
+    const node = {}, parent = nodes[above];
+    for (const [name, values] of columns) node[name] = values[index];
+    nodes.push(Object.assign(node, { index, parent, children: [], depth: parent ? parent.depth + 1 : 0 }));
+    parent?.children.push(node);
+  }
+  return nodes;
 }
 
 // The slider has the curve's scale, and snaps to its steps. Those run from the largest tree down.
@@ -44,7 +47,11 @@ function connectSlider({ steps, chosen }, show) {
 }
 
 unpack(byId("figures").textContent).then((report) => {
-  linkNodes(report.nodes);
+  report.nodes = nodesOf(report.fields);
+  if (report.workedSteps) { // Python has escaped this markup.
+    const fill = () => (byId("worked-steps").innerHTML = report.workedSteps);
+    byId("worked-steps").parentElement.addEventListener("toggle", fill, { once: true });
+  }
   for (const element of document.querySelectorAll(".static")) element.remove();
   document.body.classList.add("ready");
   const tree = new TreeView(report, (node, isSplit) => showNode(report, node, isSplit));

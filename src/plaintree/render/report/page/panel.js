@@ -19,56 +19,57 @@ function showNode(report, node, isSplit) {
   byId("panel").replaceChildren(...parts);
 }
 
-// A tally is a label, an amount as a number and as text, and what it is made of.
-function tallyBar(report, [, , , contents]) {
-  if (!report.isRegression) return stackedBar(contents);
-  return styled(make("span", "bar"), { background: contents?.colour ?? "#c6ccd4" });
+// A tally is an amount, then that of each swatch, or else a mean and its place on the scale.
+function tallyBar(report, [, ...contents]) {
+  if (!report.isRegression) return stackedBar([...contents.entries()].filter(([, amount]) => amount));
+  return styled(make("span", "bar"), { background: report.scale[contents[1]] ?? "#c6ccd4" });
 }
 
-const tallyText = ([, , amount, contents]) => (contents?.mean ? `${amount}, mean ${contents.mean}` : amount);
+function tallyText(report, [amount, mean]) {
+  const rounded = Number(amount.toFixed(amount < 100 ? 2 : 0));
+  const text = report.isWeighted ? `weight ${rounded.toLocaleString("en")}` : counted(rounded, "row");
+  return report.isRegression && mean ? `${text}, mean ${mean}` : text;
+}
 
 function distribution(report, node) {
   const { bins, groups, note } = node.distribution;
-  const most = bins ? node.weight : Math.max(...groups.flatMap(([, tallies]) => tallies.map(([, amount]) => amount)));
-  const rows = groups.map(([branch, tallies]) => make("div", "group",
+  const most = bins ? node.weight : Math.max(...groups.flatMap(([, rows]) => rows.map(([, amount]) => amount)));
+  const parts = groups.map(([branch, rows]) => make("div", "group",
     ...(branch === null ? [] : [make("p", "condition", node.children[branch].branch[0].join(""))]),
-    ...tallies.map((tally) => make("div", "tally",
-      make("span", "", tally[0]),
-      make("span", "", styled(tallyBar(report, tally), { width: `${(100 * tally[1]) / most}%` })),
-      make("span", "amount", tallyText(tally))))));
-  return [
-    ...(bins ? histogram(report, bins) : []),
-    make("div", "groups", ...rows),
-    ...(note ? [make("p", "aside", note)] : []),
-  ];
+    ...rows.map(([label, ...tally]) => make("div", "tally",
+      make("span", "", label),
+      make("span", "", styled(tallyBar(report, tally), { width: `${(100 * tally[0]) / most}%` })),
+      make("span", "amount", tallyText(report, tally))))));
+  return [...(bins ? histogram(report, bins) : []), make("div", "groups", ...parts), make("p", "aside", note ?? "")];
 }
 
-function histogram(report, { tallies, nBelow, cut, ends }) {
-  const most = Math.max(...tallies.map(([, amount]) => amount));
-  const columns = tallies.map((tally) => {
-    const bar = styled(tallyBar(report, tally), { height: `${(100 * tally[1]) / most}%` });
-    const column = Object.assign(make("span", "column", bar), { title: `${tally[0]}: ${tallyText(tally)}` });
-    if (tally[3]?.mean) column.append(styled(make("span", "mean"), { bottom: `${100 * tally[3].place}%` }));
+function histogram(report, { edges, cut, tallies }) {
+  const most = Math.max(...tallies.map(([amount]) => amount));
+  const ranges = [`≤ ${edges[0]}`, ...edges.map((edge, index) =>
+    (index + 1 < edges.length ? `over ${edge}, up to ${edges[index + 1]}` : `> ${edge}`))];
+  const columns = tallies.map((tally, index) => {
+    const column = make("span", "column", styled(tallyBar(report, tally), { height: `${(100 * tally[0]) / most}%` }));
+    column.title = `${ranges[index]}: ${tallyText(report, tally)}`;
+    if (report.isRegression && tally[1]) column.append(styled(make("span", "mean"), { bottom: `${tally[2]}%` }));
     return column;
   });
-  const share = nBelow / tallies.length;
-  const line = make("span", "cut", styled(make("b", "", `cut at ${cut}`), { translate: `${-100 * share}%` }));
-  const chart = make("div", "histogram", ...columns, styled(line, { left: `${100 * share}%` }));
+  const place = (100 * (cut + 1)) / tallies.length;
+  const line = make("span", "cut", styled(make("b", "", `cut at ${edges[cut]}`), { translate: `${-place}%` }));
+  const chart = make("div", "histogram", ...columns, styled(line, { left: `${place}%` }));
   chart.setAttribute("role", "img");
-  chart.ariaLabel = `Cut at ${cut}. ${columns.map((column) => column.title).join("; ")}`;
+  chart.ariaLabel = `Cut at ${edges[cut]}. ${columns.map((column) => column.title).join("; ")}`;
   const key = report.isRegression ? `Bars count the rows. Dots and colours show their mean ${report.target}.` : "";
-  return [chart, make("div", "ends", ...ends.map((end) => make("span", "", end))), make("p", "aside", key)];
+  const ends = make("div", "ends", make("span", "", ranges[0]), make("span", "", ranges.at(-1)));
+  return [chart, ends, make("p", "aside", key)];
 }
 
 function rivals(report, node) {
-  const { list, note } = node.rivals, most = Math.max(1e-300, ...list.map(([, score]) => score));
-  const rows = list.map(([text, score, scoreText, isChosen]) => make("tr", isChosen ? "chosen" : "",
+  const { list, note } = node.rivals, most = Math.max(1e-300, ...list.map(([, score]) => numberIn(score)));
+  const rows = list.map(([text, score, isChosen]) => make("tr", isChosen ? "chosen" : "",
     make("td", "", text, ...(isChosen ? [" ", make("span", "tag", "chosen")] : []),
-      styled(make("span", "meter"), { width: `${(100 * Math.max(score, 0)) / most}%` })),
-    make("td", "number", scoreText)));
+      styled(make("span", "meter"), { width: `${(100 * Math.max(numberIn(score), 0)) / most}%` })),
+    make("td", "number", score)));
   const head = make("tr", "", make("th", "", "Best split on each column"), make("th", "number", report.scoreName));
-  return [
-    ...(list.length ? [make("table", "rivals", make("thead", "", head), make("tbody", "", ...rows))] : []),
-    ...(note ? [make("p", "aside", note)] : []),
-  ];
+  const table = make("table", "rivals", make("thead", "", head), make("tbody", "", ...rows));
+  return [...(list.length ? [table] : []), make("p", "aside", note ?? "")];
 }

@@ -1,6 +1,7 @@
 // The table of rules: those of the tree that the slider has picked, sorted by any column.
 
-const FIRST_RULES = 25, MORE_RULES = 500;
+const FIRST_RULES = 25, MORE_RULES = 200, PRINTED_RULES = 500;
+const ALPHABET = new Intl.Collator("en", { numeric: true });
 
 class RuleTable {
   key = "weight";
@@ -17,7 +18,7 @@ class RuleTable {
         this.draw();
       };
     }
-    addEventListener("beforeprint", () => this.draw(Math.max(this.limit, MORE_RULES)));
+    addEventListener("beforeprint", () => this.draw(Math.max(this.limit, PRINTED_RULES)));
     addEventListener("afterprint", () => this.draw());
     byId("more-rules").onclick = () => {
       this.limit += MORE_RULES;
@@ -34,8 +35,9 @@ class RuleTable {
 
   draw(limit = this.limit) {
     const { key, leaves } = this, sign = this.isAscending ? 1 : -1;
-    const rank = (node) => node.ranks[key] ?? node[key];
-    leaves.sort((a, b) => sign * (rank(a) - rank(b)) || a.index - b.index);
+    const ranks = new Map(leaves.map((node) => [node, this.rank(node)]));
+    const compare = key === "decision" && !this.report.isRegression ? ALPHABET.compare : (a, b) => a - b;
+    leaves.sort((a, b) => sign * compare(ranks.get(a), ranks.get(b)) || b.weight - a.weight || a.index - b.index);
     for (const head of this.heads) {
       head.ariaSort = head.dataset.key !== key ? null : this.isAscending ? "ascending" : "descending";
     }
@@ -43,6 +45,12 @@ class RuleTable {
     byId("rule-table").tBodies[0].replaceChildren(...shown.map((node) => this.row(node)));
     byId("rule-count").textContent = `${nLeft ? `${shown.length.toLocaleString("en")} of ` : ""}${counted(leaves.length, "rule")}`;
     Object.assign(byId("more-rules"), { hidden: !nLeft, textContent: `Show ${Math.min(nLeft, MORE_RULES)} more` });
+  }
+
+  rank({ index, weight, rule, cells: [decision, rows, , certainty, lift] }) {
+    if (this.key === "decision" && !this.report.isRegression) return decision;
+    const figure = { decision, rows, certainty, lift }[this.key];
+    return figure === undefined ? { index, weight, length: rule.length }[this.key] : numberIn(figure);
   }
 
   row(node) {
@@ -53,7 +61,7 @@ class RuleTable {
       return position ? [" ", make("span", "", make("i", "", "and "), text)] : [make("span", "", text)];
     });
     const [decision, ...figures] = node.cells;
-    const dot = styled(make("span", "dot"), { background: node.colour });
+    const dot = styled(make("span", `dot swatch-${node.swatch}`), { "background-color": node.colour });
     const cells = [
       make("td", "", link),
       make("td", "conditions", ...(conditions.length ? conditions : ["every row"])),
