@@ -2,6 +2,7 @@
 
 import json
 import re
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -208,3 +209,13 @@ def test_the_chain_has_one_condition_a_rule():
     assert {len(rule.conditions) for rule in model.rules()} == {1}
     assert {len(reason.checks) for reason in model.why(np.vstack([X, [[np.nan]]]))} == {1}
     assert len(model.nodes()) == 2399
+
+
+def test_a_split_with_many_levels_takes_memory_in_step_with_them():
+    X, y = {"code": [f"c{row}" for row in range(20_000)]}, np.arange(20_000) % 2
+    rules = ID3Classifier().fit(X, y).rules()
+    tracemalloc.start()
+    assert rules[-1].premise == "code = c9999"
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 1200 * len(rules)

@@ -384,3 +384,10 @@ def test_a_deep_node_is_reached_without_recursion():
     model = CARTClassifier(pruning=None).fit(X, y)
     deepest = model.steps(X, y, node=model.tree_.n_nodes - 1).nodes[0]
     assert (deepest.depth, len(deepest.path)) == (1199, 1)
+
+
+def test_a_share_too_small_to_hold_out_a_row_and_labels_of_bytes():
+    X, y = [[1], [2], [3], [4]], np.array([b"a", b"a", b"b", b"b"])
+    model = CARTClassifier(pruning="reduced_error", pruning_fraction=0.01).fit(X, y)
+    assert json.loads(model.steps(X, y).to_json())["classes"] == ["a", "b"]
+    assert json.dumps([model.rules().records(), model.why(X).records()])

@@ -35,5 +35,7 @@ def cell_texts(column: Column, rows: Array) -> list[str]:
 
 
 def json_value(value: Any) -> Any:
-    """JSON has no infinity."""
+    """JSON has neither infinity nor bytes."""
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     return str(value) if isinstance(value, float) and value - value != 0 else value

@@ -75,7 +75,7 @@ class Tracer:
         self._coded = coded
         self._paths = Paths(tree)
         self._columns: dict[int, Column] = {}
-        self._codes: dict[int, Array] = {}  # As a clause numbers its bits, with -1 for a gap.
+        self._codes: dict[int, Array] = {}  # A level's number or 0, with -1 for a gap.
         columns = tree.router.columns_of(table)
         for index in np.unique(tree.tests["column"]).tolist():
             feature, column = tree.features[index], columns[index]
@@ -99,7 +99,7 @@ class Tracer:
         """Those of the rows that reach `end` without a gap, and their checks joined; quick for many rows."""
         clauses = self._paths.merged(end)
         for clause in clauses:
-            rows = rows[clause.names(self._codes[clause.column][rows])]
+            rows = rows[clause.named.mask(self._codes[clause.column][rows])]
         columns = []
         for column, condition, is_plain, *_ in map(self._plain_step, clauses):
             if is_plain:
@@ -162,7 +162,7 @@ class Tracer:
         gap_columns = [
             clause.column
             for clause in self._clauses[end]
-            if (code := self._codes[clause.column].item(row)) < 0 or not clause.named >> code & 1
+            if not clause.named.has(self._codes[clause.column].item(row))
         ]
         key = end, self._detours(end, row, gap_columns) if gap_columns else ()
         if key not in self._steps:
@@ -186,10 +186,8 @@ class Tracer:
         """Each node that the row entered as a gap, with the rank of the surrogate that sent it there."""
         detours = []
         for parent, column, child in self._splits_above(end):
-            if column in gap_columns:
-                code = self._codes[column].item(row)
-                if code < 0 or not self._paths.own(child).named >> code & 1:
-                    detours.append((child, self._surrogate_for(parent, row)))
+            if column in gap_columns and not self._paths.own(child).named.has(self._codes[column].item(row)):
+                detours.append((child, self._surrogate_for(parent, row)))
         return tuple(detours)
 
     def _surrogate_for(self, node: int, row: int) -> int:
@@ -217,7 +215,7 @@ class Tracer:
             merged[key] = clause, stand_in
         steps = []
         for (_, is_gap, _), (clause, stand_in) in merged.items():
-            if is_gap and not clause.named:
+            if is_gap and clause.named.is_empty:
                 steps.append(_Step(clause.column, clause.text, isinstance(clause.condition, Missing), True))
             elif is_gap:
                 condition = clause.without_gaps().short_text(_MAX_LEVELS)

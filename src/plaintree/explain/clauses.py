@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,14 +37,50 @@ def record_of(condition: Condition) -> dict[str, Any]:
     return record
 
 
+class Codes(NamedTuple):
+    """Some of a column's levels by number: those `listed`, or else all the others."""
+
+    listed: frozenset[int]
+    is_inverted: bool = False
+
+    def both(self, other: "Codes") -> "Codes":
+        if self.is_inverted and other.is_inverted:
+            return Codes(self.listed | other.listed, True) if other.listed else self
+        if self.is_inverted or other.is_inverted:
+            kept, dropped = (other, self) if self.is_inverted else (self, other)
+            return Codes(kept.listed - dropped.listed)
+        return Codes(self.listed & other.listed)
+
+    def compact(self, n_levels: int) -> "Codes":
+        """Inverted only where that saves listing many levels, or for all of them."""
+        n_listed = len(self.listed)
+        if not self.is_inverted or not n_listed or n_levels - n_listed > max(_SHORT_LIST, n_listed):
+            return self
+        return Codes(frozenset(range(n_levels)) - self.listed)
+
+    def has(self, code: int) -> bool:
+        """A gap's code is -1, which none has."""
+        return code >= 0 and (code in self.listed) != self.is_inverted
+
+    def mask(self, codes: Array) -> Array:
+        return (codes >= 0) & np.isin(codes, list(self.listed), invert=self.is_inverted)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.listed or self.is_inverted)
+
+
+_ANY_VALUE, _NO_VALUE = Codes(frozenset(), True), Codes(frozenset())
+
+
 @dataclass(frozen=True)
 class Clause:
-    """Sets of levels are the bits of an integer. A column without levels has one bit: "any value"."""
+    """A column without levels has any value or none, and its bounds."""
 
     column: int
     feature: Feature
-    allowed: int
-    named: int  # Those that every split placed by their value, and none as a gap.
+    allowed: Codes
+    named: Codes  # Those that every split placed by their value, and none as a gap.
     takes_gaps: bool
     above: Bound | None = None
     up_to: Bound | None = None
@@ -53,16 +89,12 @@ class Clause:
         return Clause(
             self.column,
             self.feature,
-            self.allowed & other.allowed,
-            self.named & other.named,
+            self.allowed.both(other.allowed).compact(len(self.feature.levels)),
+            self.named.both(other.named),
             self.takes_gaps and other.takes_gaps,
             _tighter(max, self.above, other.above),
             _tighter(min, self.up_to, other.up_to),
         )
-
-    def names(self, codes: Array) -> Array:
-        """Which of these codes are among `named`. A gap's is -1."""
-        return _as_mask(self.named).take(codes, mode="clip") & (codes >= 0)
 
     def without_gaps(self) -> "Clause":
         return replace(self, allowed=self.named, takes_gaps=False)
@@ -70,17 +102,15 @@ class Clause:
     @cached_property
     def condition(self) -> Condition:
         """Here a gap is only a missing value, or a level that the model does not know."""
-        start, everything = (self.column, self.feature, self.takes_gaps), _everything(self.feature)
-        if self.takes_gaps and not self.allowed:
+        start, allowed = (self.column, self.feature, self.takes_gaps), self.allowed
+        if self.takes_gaps and allowed.is_empty:
             return Missing(*start)
         if self.above is not None or self.up_to is not None:
             return Interval(*start, self.above, self.up_to)
-        size = self.allowed.bit_count()
-        if self.allowed == everything and (size > 1 or not self.feature.has_levels):
+        if allowed == _ANY_VALUE:
             return Known(*start)
-        if self.takes_gaps and size > max(_SHORT_LIST, len(self.feature.levels) // 2):
-            return NoneOf(*start, self._levels(everything ^ self.allowed))
-        return OneOf(*start, self._levels(self.allowed))
+        levels = tuple([self.feature.levels[code] for code in sorted(allowed.listed)])
+        return NoneOf(*start, levels) if allowed.is_inverted else OneOf(*start, levels)
 
     @cached_property
     def text(self) -> str:
@@ -88,11 +118,6 @@ class Clause:
 
     def short_text(self, max_levels: int | None) -> str:
         return text_of(self.condition, max_levels)
-
-    def _levels(self, bits: int) -> tuple[Level, ...]:
-        if bits.bit_count() == 1:
-            return (self.feature.levels[bits.bit_length() - 1],)
-        return tuple([self.feature.levels[code] for code in np.flatnonzero(_as_mask(bits)).tolist()])
 
 
 class Paths:
@@ -131,35 +156,26 @@ class Paths:
     def clauses_of(self, conditions: tuple[Condition, ...], places_gaps: bool) -> list[Clause]:
         """For the branches of one test."""
         column, feature = conditions[0].column, conditions[0].feature
-        named = [self._bits(condition) for condition in conditions]
-        unnamed = _everything(feature) & ~sum(named) if feature.has_levels else 0
+        named = list(map(self._named_by, conditions))
         clauses = []
-        for condition, bits in zip(conditions, named, strict=True):
-            takes_gaps = condition.takes_gaps and places_gaps
+        for branch, condition in enumerate(conditions):
+            takes_gaps, allowed = condition.takes_gaps and places_gaps, named[branch]
+            if takes_gaps and isinstance(conditions[0], OneOf):  # Levels that no branch names are gaps here.
+                others = [codes.listed for codes in named[:branch] + named[branch + 1 :]]
+                allowed = Codes(frozenset().union(*others), True).compact(len(feature.levels))
             bounds = (condition.above, condition.up_to) if isinstance(condition, Interval) else ()
-            allowed = bits | unnamed if takes_gaps else bits
-            clauses.append(Clause(column, feature, allowed, bits, takes_gaps, *bounds))
+            clauses.append(Clause(column, feature, allowed, named[branch], takes_gaps, *bounds))
         return clauses
 
-    def _bits(self, condition: Condition) -> int:
+    def _named_by(self, condition: Condition) -> Codes:
         if not isinstance(condition, OneOf):
-            return 0 if isinstance(condition, Missing) else _everything(condition.feature)
+            return _NO_VALUE if isinstance(condition, Missing) else _ANY_VALUE
         if condition.column not in self._codes:
             self._codes[condition.column] = {
                 level: code for code, level in enumerate(condition.feature.levels)
             }
         codes = self._codes[condition.column]
-        return sum([1 << codes[level] for level in condition.levels])
-
-
-def _as_mask(bits: int) -> Array:
-    """It ends with a False."""
-    octets = np.frombuffer(bits.to_bytes(bits.bit_length() // 8 + 1, "little"), np.uint8)
-    return np.unpackbits(octets, bitorder="little").view(bool)
-
-
-def _everything(feature: Feature) -> int:
-    return (1 << len(feature.levels)) - 1 if feature.has_levels else 1
+        return Codes(frozenset([codes[level] for level in condition.levels]))
 
 
 def _tighter(choose: Any, bound: Bound | None, other: Bound | None) -> Bound | None:

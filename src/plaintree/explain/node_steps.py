@@ -132,7 +132,7 @@ class NodeWorker:
         """It speaks of gaps only where some of the rows have them."""
         return tuple(
             replace(clause, allowed=clause.named).condition
-            if clause.takes_gaps and (not clause.named or self._count_gaps(clause.column, sample))
+            if clause.takes_gaps and (clause.named.is_empty or self._count_gaps(clause.column, sample))
             else clause.without_gaps().condition
             for clause in self._paths.merged(node.id)
         )

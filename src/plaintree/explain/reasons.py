@@ -8,6 +8,7 @@ import numpy as np
 
 from plaintree.data.convert import as_table
 from plaintree.data.table import Array
+from plaintree.explain.cells import json_value
 from plaintree.explain.checks import Check, Tracer
 from plaintree.explain.frames import as_frame
 from plaintree.render.text import decision_text
@@ -73,13 +74,13 @@ class Reason:
         tree = self._owner.tree
         return {
             "row": self.row,
-            "prediction": self.prediction,
+            "prediction": json_value(self.prediction),
             "probabilities": self.probabilities and list(self.probabilities.values()),
             "leaf": self.leaf,
             "checks": [check.record() for check in self.checks],
             "leaves": [
                 {"leaf": leaf, "share": share, "weight": tree.node(leaf).weight}
-                | {"prediction": tree.node(leaf).prediction}
+                | {"prediction": json_value(tree.node(leaf).prediction)}
                 for leaf, share in self.blend or [(self.leaf, 1.0)]
             ],
             "text": self.line,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, overload
 
+from plaintree.explain.cells import json_value
 from plaintree.explain.clauses import Clause, Paths, record_of
 from plaintree.explain.frames import as_frame
 from plaintree.render.text import size_text, value_text
@@ -97,6 +98,7 @@ class Rule:
 
     def record(self) -> dict[str, Any]:
         return dict(zip(_COLUMNS, self._cells(), strict=True)) | {
+            "prediction": json_value(self.prediction),
             "text": self.text,
             "conditions": list(map(record_of, self.conditions)),
         }

@@ -1,9 +1,10 @@
 """A tree worked out step by step, with every number."""
 
+import json
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -26,9 +27,6 @@ from plaintree.prune.reduced_error import choose_pruning_rows
 from plaintree.tree.tree import Tree
 from plaintree.tree.view import Condition
 from plaintree.workers import Workers
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 MAX_NODES = 200
 FEW_ROWS = 20
@@ -108,16 +106,13 @@ class Steps:
         }
 
     def to_json(self) -> str:
-        import json
-
         return json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False)
 
     def render(self, format: str) -> str:
         """As "text", "markdown", "html" or "json"."""
         if format not in FORMATS.values():
             raise SettingError(f"The format must be {' or '.join(FORMATS.values())}, not {format!r}.")
-        write: Callable[[], str] = getattr(self, f"to_{format}")
-        return write()
+        return getattr(self, f"to_{format}")()
 
     def save(self, path: FilePath) -> None:
         """In the format that the suffix names: .txt, .md, .html or .json."""
@@ -181,23 +176,16 @@ def work_out(
     check_options(lang, **counts, max_rows=max_rows, max_trials=max_trials)
     data, row_numbers = as_training_set(model, X, y, sample_weight)
     settings, method = model.settings, pruning_method(model.settings, data.table.n_rows)
-    root = _grown_on(model, data, method)
+    root, had_own_pruning_rows = _grown_on(model, data, method)
     n_rows_held_out = data.table.n_rows - len(root.rows)
     coded = model.tree.router.code(data.table)
     check_leaves(model, data, coded, root)
+    if had_own_pruning_rows and pruning_data is None and not final_only:
+        raise DataError("The model was pruned on separate rows. Pass them as pruning_data, as to fit.")
     departure = _departure(model)
     with Workers(settings.n_jobs, data.n_cells) as workers:
         history = None
         if not final_only:
-            if (
-                method == "reduced_error"
-                and pruning_data is None
-                and not n_rows_held_out
-                and len(root.rows) > 2
-            ):
-                raise DataError(
-                    "The model was pruned on separate rows. Pass them as pruning_data, as to fit."
-                )
             history = history_of(model, data, workers, pruning_data)
             if history is None and departure is None:
                 raise not_training_data("it grows another tree")
@@ -238,13 +226,13 @@ def _departure(model: Model) -> How | None:
     return None
 
 
-def _grown_on(model: Model, data: TrainingSet, method: str | None) -> Sample:
+def _grown_on(model: Model, data: TrainingSet, method: str | None) -> tuple[Sample, bool]:
+    """The rows that the tree was grown on, and whether it was pruned on rows from outside the data."""
     root = Sample(np.arange(data.table.n_rows), data.weights)
-    if method == "reduced_error":
-        grown_on = root.take(~choose_pruning_rows(data, model.settings))
-        if len(grown_on.rows) == model.tree.root.n_rows:
-            return grown_on
-    return root
+    if method != "reduced_error":
+        return root, False
+    kept = root.take(~choose_pruning_rows(data, model.settings))
+    return (kept, False) if len(kept.rows) == model.tree.root.n_rows else (root, True)
 
 
 def _shown(history: History, node: int | None, depth: int | None, max_nodes: int | None) -> tuple[Array, int]:
@@ -271,7 +259,6 @@ def _reading_order(tree: Tree, is_shown: Array) -> list[int]:
     while waiting:
         order.append(waiting.pop())
         first = tree.first_child[order[-1]]
-        waiting += (np.flatnonzero(is_shown[first : first + tree.n_children[order[-1]]]) + first).tolist()[
-            ::-1
-        ]
+        children = np.flatnonzero(is_shown[first : first + tree.n_children[order[-1]]]) + first
+        waiting += reversed(children.tolist())
     return order
