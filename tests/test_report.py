@@ -183,6 +183,8 @@ def test_user_text_is_escaped():
 
 def test_one_row_and_one_class_make_a_report():
     assert "too few rows" in CARTRegressor().fit([[1]], [2]).report([[1]], [2]).summary
+    X, y = [[1], [2]], ["a", "b"]  # Neither fold knows the class that it is tested on.
+    assert "right 0% of the time" in CARTClassifier().fit(X, y).report(X, y).summary
     X, y = [[1], [2], [3]], ["a"] * 3
     assert "always predicts that y is a" in C45Classifier().fit(X, y).report(X, y).summary
 

@@ -1,5 +1,6 @@
 """The methods that draw a tree."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from plaintree.estimators.fitted import Fitted
@@ -12,6 +13,8 @@ _NODES_IN_NOTEBOOK = 31
 
 
 class Drawing(Fitted):
+    _one_column: Callable[..., Any]
+
     def plot(
         self,
         *,
@@ -71,7 +74,7 @@ class Drawing(Fitted):
         model = self._model()
         return make_report(
             model,
-            as_labelled(model, (X, y, sample_weight), "The training data"),
+            as_labelled(model, (X, self._one_column(y), sample_weight), "The training data"),
             test=None if test is None else as_labelled(model, test, "test"),
             folds=folds,
             pruning_data=pruning_data,

@@ -40,7 +40,8 @@ def curve_of(sizes: Sizes, criterion: str) -> tuple[Curve | None, list[dict[str,
     errors, margins = sizes.errors, sizes.standard_errors
     if errors is None or margins is None or not np.isfinite(errors + margins).all():
         return None, steps
-    name, is_rate = _ERROR_NAMES.get(criterion, "error"), criterion not in _ERROR_NAMES
+    name = _ERROR_NAMES.get(criterion, "error" if sizes.tree.outcome.costs is None else "mean cost")
+    is_rate = name == "error"
     for step, error, margin in zip(steps, errors.tolist(), margins.tolist(), strict=True):
         figures = (
             f"{error:.1%} ± {margin:.1%}" if is_rate else f"{number_text(error)} ± {number_text(margin, 2)}"

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plaintree.data.table import Array
-from plaintree.model import Model, held_out_rows
+from plaintree.data.labelled import Labelled
+from plaintree.data.table import Array, match_levels
+from plaintree.data.target import as_target
+from plaintree.model import Model
 from plaintree.prune.cost_complexity import SAME_ALPHA, WeakestLinks
 from plaintree.prune.cross_validation import judge_sequence
+from plaintree.prune.held_out import HeldOut
 from plaintree.render.report.trials import Trials
 from plaintree.tree.tree import Tree
 
@@ -40,7 +43,10 @@ def sizes_of(model: Model, trials: Trials | None) -> Sizes:
         is_in_model = _is_present(largest, leaf_from, chosen)
         ids = np.where(is_in_model, is_in_model.cumsum() - 1, -1)
         columns = table.n_leaves[first:], table.errors[first:], table.standard_errors[first:]
-        return Sizes(largest, leaf_from, ids, *columns, chosen, "the cross-validation that chose the size")
+        method = "the cross-validation that chose the size"
+        if settings.class_weight is not None:
+            method += ", in which rows count by their class weights"
+        return Sizes(largest, leaf_from, ids, *columns, chosen, method)
 
     links = WeakestLinks(tree)
     alphas = links.steps()
@@ -49,7 +55,7 @@ def sizes_of(model: Model, trials: Trials | None) -> Sizes:
     n_before = int(n_leaves[0] < tree.n_leaves)
     errors = standard_errors = None
     if trials is not None:
-        held = ((trial, held_out_rows(trial, settings, rows)) for trial, rows in trials.pairs)
+        held = ((trial, _held_out(trial, rows)) for trial, rows in trials.pairs)
         judged = judge_sequence(tree, held, settings.criterion)
         errors, standard_errors = (
             np.append(values[:n_before], values) for values in (judged.errors, judged.standard_errors)
@@ -58,6 +64,16 @@ def sizes_of(model: Model, trials: Trials | None) -> Sizes:
     n_leaves = np.append([tree.n_leaves] * n_before, n_leaves).astype(np.int64)
     method = trials.method if trials else ""
     return Sizes(tree, leaf_from, np.arange(tree.n_nodes), n_leaves, errors, standard_errors, 0, method)
+
+
+def _held_out(tree: Tree, rows: Labelled) -> HeldOut:
+    """As the scores count them: without class weights, and wrong if the tree never saw their class."""
+    classes = tree.outcome.classes
+    target = as_target(rows.y, classes is not None)
+    if classes is None or target.outcome.classes is None:
+        return HeldOut(rows.table, target.values, rows.weights)
+    codes = np.array(match_levels(target.outcome.classes.tolist(), classes.tolist()))
+    return HeldOut(rows.table, codes[target.values.astype(np.intp)], rows.weights)
 
 
 def _leaf_from(links: WeakestLinks, alphas: Array) -> Array:
