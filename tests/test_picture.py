@@ -147,6 +147,7 @@ def test_a_bad_option_is_named(options):
 def test_the_deep_chain_is_folded_by_default_and_can_be_drawn_whole():
     model = CARTClassifier(pruning=None).fit(np.arange(1200.0)[:, None], np.arange(1200) % 2)
     assert len(drawn(model.plot())) <= 100
+    assert model.plot().to_mermaid().startswith("flowchart TD")
     whole = model.plot(max_nodes=10_000)
     assert len(drawn(whole)) == 2399
     with pytest.raises(PlaintreeError, match="too large for PNG"):
@@ -157,6 +158,7 @@ def test_a_split_of_very_many_levels_counts_the_branches_left_out():
     levels = [f"v{index}" for index in range(50_000)]
     model = ID3Classifier().fit({"kind": levels}, np.arange(50_000) % 2)
     boxes = drawn(model.plot(highlight={"kind": "v49999"}))
+    assert model.plot().to_mermaid().startswith("flowchart LR")
     assert boxes["rest"][2][0] == f"{50_000 - (len(boxes) - 2):,} more branches"
     assert ("leaf on-path", "v49999", ["1", "100% of 1 row"]) in boxes.values()
 

@@ -19,7 +19,7 @@ _log = logging.getLogger("plaintree")
 def add_picture_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("picture").add_argument
     add("-o", "--output", type=Path, metavar="FILE", help="draw the tree as .svg, .png, .dot or .mmd")
-    add("--direction", choices=["down", "right"], help="default: down, or right for over 10 leaves")
+    add("--direction", choices=["down", "right"], help="default: down, unless right is narrower")
     add("--max-nodes", type=int, metavar="N", help="fold all but the N nodes with most rows (default: 100)")
     add("--highlight", type=Path, metavar="DATA", help="mark the path of a row of this file")
     add("--row", type=int, metavar="N", help="which row to mark, counted from 1 (default: 1)")

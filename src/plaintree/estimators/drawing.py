@@ -26,7 +26,7 @@ class Drawing(Fitted):
     ) -> "Picture":
         """The tree as a picture, to look at in a notebook or to `save` as SVG, PNG, DOT or Mermaid.
 
-        `direction` is "down" or "right"; "auto" turns a tree of over 10 leaves to the right. What lies
+        `direction` is "down" or "right"; "auto" turns a wide tree if that makes it narrower. What lies
         below `depth`, or beyond the `max_nodes` with the most rows, is folded; with neither, 100 nodes
         are drawn. `node` picks a subtree. `highlight` is one row, whose path is marked.
         """

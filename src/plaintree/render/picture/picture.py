@@ -13,11 +13,10 @@ from plaintree.render.picture.graphs import draw_dot, draw_mermaid
 from plaintree.render.picture.highlight import highlight_of
 from plaintree.render.picture.png import draw_png
 from plaintree.render.picture.scene import Scene, scene_of
-from plaintree.render.picture.svg import Drawing, draw_svg
+from plaintree.render.picture.svg import Drawing, draw_svg, suits_down
 from plaintree.render.wording import count_text
 
 DEFAULT_NODES = 100
-MAX_TIPS_DOWN = 10  # More leaves than this, side by side, are wider than a page.
 
 
 class Picture:
@@ -45,9 +44,7 @@ class Picture:
             max_nodes = DEFAULT_NODES
         path = None if highlight is None else highlight_of(tree, highlight)
         self._scene: Scene = scene_of(model, int(node), depth, max_nodes, path)
-        self._is_down: bool = direction == "down" or (
-            direction == "auto" and self._scene.n_tips <= MAX_TIPS_DOWN
-        )
+        self._is_down: bool = direction == "down" or (direction == "auto" and suits_down(self._scene))
 
     @property
     def is_folded(self) -> bool:

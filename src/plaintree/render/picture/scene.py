@@ -46,10 +46,6 @@ class Scene:
     def caption(self) -> str:
         return f"{self.title}: {self.subtitle}"
 
-    @property
-    def n_tips(self) -> int:
-        return sum(box.kind != "split" for box in self.boxes)
-
     def thickness(self, box: Box) -> float:
         return branch_thickness(box.weight, self.boxes[0].weight)
 

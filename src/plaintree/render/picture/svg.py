@@ -18,6 +18,7 @@ from plaintree.render.picture.typeset import FONTS, Style, wrap
 _HEADING, _DETAIL, _CONDITION, _GAP_DETAIL = Style(14, is_bold=True), Style(12), Style(13), Style(11)
 _MARGIN, _PADDING, _BAR, _SHEET = 20, 7, 7, 4
 _MIN_CARD_WIDTH, _MIN_PICTURE_WIDTH = 84, 420
+_PAGE_WIDTH, _MAX_BOXES_TO_COMPARE = 1100, 5000
 _STEM = 9  # The length of branch that shows on each side of its label.
 
 
@@ -34,6 +35,14 @@ class _Sized(NamedTuple):
     text: Block
     label_size: tuple[float, float]
     card_size: tuple[float, float]
+
+
+def suits_down(scene: Scene) -> bool:
+    """Down, unless that is wider than a page and turning the tree makes it narrower."""
+    if len(scene.boxes) > _MAX_BOXES_TO_COMPARE:
+        return False
+    width = _TreeDrawing(scene, is_down=True).width
+    return width <= _PAGE_WIDTH or width <= _TreeDrawing(scene, is_down=False).width
 
 
 def draw_svg(scene: Scene, is_down: bool) -> Drawing:
