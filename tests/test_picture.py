@@ -274,7 +274,8 @@ def test_graphviz_draws_the_same_words(name):
 
 def test_mermaid_labels_hold_no_markup():
     picture = fitted("awkward")[0].plot()
-    labels = [label.replace("<br/>", "") for label in re.findall('"(.*?)"', picture.to_mermaid())]
+    chart = picture.to_mermaid().partition("\n  style ")[0]
+    labels = [label.replace("<br/>", "") for label in re.findall('"(.*?)"', chart)]
     assert not re.search(r"[<>&`*$|\\#]", re.sub(r"#\d+;", "", "".join(labels)))
     decoded = [squeezed(re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label)) for label in labels]
     assert decoded[:-1] == [squeezed(part) for box in drawn(picture).values() for part in box[1:] if part]
