@@ -16,21 +16,27 @@ STANDARD_STREAM = "-"
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Give a temporary path to write to, which takes the place of `path` if all goes well."""
-    if Path(path).exists() and not Path(path).is_file():  # A device or a pipe cannot be replaced.
-        yield Path(path)
-        return
-    target = Path(path).resolve()
-    temporary = target.with_name(f".{os.urandom(6).hex()}.{target.name[-100:]}")
     try:
-        temporary.touch(exist_ok=False)
+        if Path(path).exists() and not Path(path).is_file():  # A device or a pipe cannot be replaced.
+            yield Path(path)
+        else:
+            with _stand_in(Path(path).resolve()) as temporary:
+                yield temporary
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+
+
+@contextmanager
+def _stand_in(target: Path) -> Iterator[Path]:
+    temporary = target.with_name(f".{os.urandom(6).hex()}.{target.name[-60:]}")
+    temporary.touch(exist_ok=False)
+    try:
         yield temporary
         with temporary.open("r+b") as written:
             os.fsync(written.fileno())
         if target.exists():
             shutil.copymode(target, temporary)
         os.replace(temporary, target)
-    except OSError as error:
-        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         temporary.unlink(missing_ok=True)
 

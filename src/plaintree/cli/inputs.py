@@ -44,7 +44,13 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--task", choices=TASKS, help="default: inferred from the target")
     add("--weight", metavar="COL", help="a column of row weights")
     add("--categorical", metavar="COL", action="append", help="read as categories")
-    add("--ordered", metavar="COL=A,B,C", action="append", help="read as categories in this order")
+    add(
+        "--ordered",
+        metavar="COL=A,B,C",
+        dest="orders",
+        action="append",
+        help="read as categories in this order",
+    )
     add("--keep-case", metavar="COL", action="append", help="keep Sunny and sunny apart")
     add("--ignore", metavar="COL", action="append", help="leave out")
     add("--keep", metavar="COL", action="append", help="keep a row number or an ID")
@@ -52,7 +58,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 
 def options_from(arguments: argparse.Namespace) -> ReadOptions:
     given = {field.name: getattr(arguments, field.name, None) for field in fields(ReadOptions)}
-    given["ordered"] = dict(map(_order, given["ordered"] or ()))
+    given["ordered"] = dict(map(_order, getattr(arguments, "orders", None) or ()))
     return ReadOptions(**{name: value for name, value in given.items() if value is not None})
 
 

@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from plaintree.cli.inputs import add_file_options, options_from
@@ -21,6 +21,7 @@ from plaintree.model_file import load_model
 from plaintree.output import STANDARD_STREAM, check_output
 from plaintree.tree.tree import Tree
 
+_BATCHES_AHEAD = 4  # So that a mistake in a small file shows before anything is written.
 _SQL_TYPES = {"b": "BOOLEAN", "i": "BIGINT", "u": "UBIGINT", "f": "DOUBLE"}
 
 
@@ -50,8 +51,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise SettingError("--proba needs a model of classes, and this one predicts numbers.")
     options, notes = options_from(arguments), Notes()
     with open_grid(arguments.data, options, notes) as grid:
-        batches = read_in_batches(grid, tree.features, tree.is_named, options, notes)
-        batches = chain([next(batches)], batches)  # Most mistakes show here, before anything is written.
+        batches = read_in_batches(grid, tree, options, notes)
+        batches = chain(list(islice(batches, _BATCHES_AHEAD)), batches)
         is_typed = suffix in TYPED_SUFFIXES
         types = column_types(grid, Conventions(grid, options).plain_decimal()) if is_typed else []
         is_converted = is_typed and not (grid.sql_types and suffix == ".parquet")

@@ -2,6 +2,7 @@
 
 import csv
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from plaintree.limits import check_shape
 _MAX_COLUMNS = 2000  # DuckDB's planning grows faster than the width.
 _BUFFER_BYTES = 1 << 22  # Each thread takes one at a time.
 _TAIL_BYTES = 1 << 16
+_NO_NULL = "'\x01'"  # If blanks were nulls, DuckDB would forgive a row that has a blank cell too many.
 _NOT_PLAIN = "'inf'::DOUBLE"
 
 
@@ -27,17 +29,23 @@ def read_columns(
     if width > _MAX_COLUMNS or len(layout.positions) == 1 or _has_footer(path, separator, layout):
         return None
     gap_texts = [_gap_texts(grid, request) for request in requests]
-    selected = [
-        f"{_expression(f'c{layout.positions[request.position]}', request.decimal, gaps)} AS v{index}"
-        for index, (request, gaps) in enumerate(zip(requests, gap_texts, strict=True))
-    ]
+    has_underscores = _has_underscores(path, layout.first_number - 1)
+    selected = []
+    for index, ((position, decimal, _), gaps) in enumerate(zip(requests, gap_texts, strict=True)):
+        cell = f"c{layout.positions[position]}"
+        if decimal is not None and gaps is not None:
+            has_fractions = decimal and any(
+                decimal in text for text in grid.sample[position] if text not in gaps
+            )
+            cell = _number(cell, decimal, gaps, not has_fractions, has_underscores)
+        selected.append(f"{cell} AS v{index}")
     types = ", ".join(f"c{position}: 'VARCHAR'" for position in range(width))
     source = (
         f"read_csv({path_literal(path, scratch)}, auto_detect = false, header = false, "
         f"columns = {{{types}}}, "
         f"skip = {layout.first_number - 1}, delim = {literal(separator)}, quote = '\"', escape = '\"', "
         f"compression = 'none', hive_partitioning = false, buffer_size = {_BUFFER_BYTES}, "
-        f"max_line_size = {_BUFFER_BYTES // 4})"
+        f"max_line_size = {_BUFFER_BYTES // 4}, nullstr = {_NO_NULL})"
     )
     with connect(scratch) as connection:
         try:
@@ -70,19 +78,24 @@ def _gap_texts(grid: Grid, request: Request) -> list[str] | None:
     return None if plain_numbers(list(texts.difference(gaps)), request.decimal) is None else gaps
 
 
-def _expression(cell: str, decimal: str | None, gaps: list[str] | None) -> str:
-    if gaps is None:
-        return cell
-    is_gap = " OR ".join([f"{cell} IS NULL", *(f"{cell} = {literal(text)}" for text in gaps)])
-    # DuckDB would read 007 and 1_000, which are codes.
-    is_odd = f"({cell} >= '00' AND {cell} < '0:') OR contains({cell}, '_')"
-    if decimal != ".":
-        is_odd += f" OR contains({cell}, '.')"
-    number = f"replace({cell}, ',', '.')" if decimal == "," else cell
-    return (
-        f"CASE WHEN {is_gap} THEN 'nan'::DOUBLE WHEN {is_odd} THEN {_NOT_PLAIN} "
-        f"ELSE coalesce(TRY_CAST({number} AS DOUBLE), {_NOT_PLAIN}) END"
-    )
+def _number(cell: str, decimal: str, gaps: list[str], may_be_code: bool, has_underscores: bool) -> str:
+    """NaN for a gap, and infinity for what is no plain number. Each test costs, so few are made."""
+    odd = [f"({cell} >= '00' AND {cell} < '0:')"] if may_be_code else []
+    odd += [f"contains({cell}, '_')"] if has_underscores else []  # DuckDB would take 1_0 for 10.
+    odd += [f"contains({cell}, '.')"] if decimal != "." else []
+    is_gap = " OR ".join(f"{cell} = {literal(text)}" for text in ["", *gaps])
+    other = f"CASE WHEN {is_gap} THEN 'nan'::DOUBLE ELSE {_NOT_PLAIN} END"
+    text = f"replace({cell}, ',', '.')" if decimal == "," else cell
+    number = f"coalesce(TRY_CAST({text} AS DOUBLE), {other})"
+    return f"CASE WHEN {' OR '.join(odd)} THEN {other} ELSE {number} END" if odd else number
+
+
+def _has_underscores(path: Path, n_skipped: int) -> bool:
+    with path.open("rb") as file:
+        for _ in range(n_skipped):
+            if b"\r" in file.readline(_BUFFER_BYTES).rstrip():  # Lines do not end as these are counted.
+                return True
+        return any(b"_" in block for block in iter(partial(file.read, _TAIL_BYTES), b""))
 
 
 def _is_odd(layout: Layout) -> str:
@@ -90,9 +103,9 @@ def _is_odd(layout: Layout) -> str:
     unnamed = sorted(set(range(len(layout.header))) - set(layout.positions))
     is_blank = f"trim(concat({', '.join(cells)}), ' -=:+') = ''"
     tests = [
-        f"CASE WHEN {cells[0]} >= '0' AND {cells[0]} < ':' THEN false ELSE {is_blank} END",
+        f"CASE WHEN {cells[0]} < '!' OR starts_with({cells[0]}, '--') THEN {is_blank} ELSE false END",
         f"{cells[0]} = {literal(layout.header[layout.positions[0]])}",
-        *(f"c{position} IS NOT NULL" for position in unnamed),
+        *(f"c{position} <> ''" for position in unnamed),
     ]
     return f"({' OR '.join(tests)})"
 

@@ -54,9 +54,9 @@ class Conventions:
         """The mark with which a bare number needs no further look; "" if there is none."""
         if self.options.decimal or self.grid.decimal:
             return self.options.decimal or self.grid.decimal or ""
-        if self.grid.separator in (",", None):
+        if self.grid.separator == ",":
             return "."
-        return self._usual_decimal or ("" if self.grid.separator == ";" else ".")
+        return self._usual_decimal or ""
 
     def decimal(self, position: int, texts: Sequence[str]) -> str:
         settled = self.options.decimal or self.grid.decimal or self._decimals.get(position)
@@ -76,14 +76,14 @@ class Conventions:
 
     def _likely_marks(self, disputed: str, texts: Sequence[str], n_marked: int) -> list[str]:
         """For a column in which every mark has three digits after it."""
-        if self.grid.separator == "," or ("." in disputed and self.plain_decimal() == "."):
+        if self.grid.separator == ",":
             return ["," if "," in disputed and self._usual_decimal == "," else "."]
         if self._usual_decimal:
             return [self._usual_decimal]
         # Decimals would not come as three or none; thousands do.
         if n_marked >= _ENOUGH_THOUSANDS and any(sum(map(str.isdecimal, text)) == 3 for text in texts):
             return ["." if "," in disputed else ","]
-        return list(DECIMAL_MARKS)
+        return ["."] if "." in disputed and self.grid.separator != ";" else list(DECIMAL_MARKS)
 
     def date_order(self, position: int, texts: Sequence[str]) -> str:
         settled = self.options.date_order or self._orders.get(position)

@@ -58,9 +58,9 @@ def excel_grid(path: Path, label: str, options: ReadOptions, notes: Notes) -> Gr
 def _chosen_sheet(book: Any, wanted: str | int) -> Any:
     names = book.sheet_names
     if str(wanted) not in names and str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
-        return book.get_sheet_by_index(int(wanted) - 1)
+        return book.get_sheet_by_index(int(wanted) - 1, load_merged_cells=True)
     try:
-        return book.get_sheet_by_index(find_position(str(wanted), names))
+        return book.get_sheet_by_index(find_position(str(wanted), names), load_merged_cells=True)
     except DataError:
         raise DataError(f"There is no sheet {wanted!r}. The sheets are {listed(names)}.") from None
 
@@ -68,7 +68,7 @@ def _chosen_sheet(book: Any, wanted: str | int) -> Any:
 def _data_sheet(book: Any, calamine: Any, notes: Notes) -> Any:
     """The first that is not much smaller than the largest, as a page of notes would be."""
     sheets = [
-        book.get_sheet_by_name(sheet.name)
+        book.get_sheet_by_name(sheet.name, load_merged_cells=True)
         for sheet in book.sheets_metadata
         if sheet.typ == calamine.SheetTypeEnum.WorkSheet
         and sheet.visible == calamine.SheetVisibleEnum.Visible

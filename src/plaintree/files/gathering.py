@@ -17,6 +17,7 @@ class _Gatherer:
 
     def __init__(self, request: Request) -> None:
         self.pick, self.decimal = itemgetter(request.position), request.decimal
+        self.asked_decimal = request.decimal
         self.parts: list[Array] = []
         self.codes: dict[str | None, int] = {None: -1}
         self.has_failed = False
@@ -32,10 +33,18 @@ class _Gatherer:
                 return
             self.decimal, self.has_failed = None, bool(self.parts)
         if set(map(type, cells)) != {str}:
-            cells = [None if cell is None else cell_text(cell) for cell in cells]
+            cells = list(map(self._text, cells))
         for text in dict.fromkeys(cells):
             self.codes.setdefault(text, len(self.codes) - 1)
         self.parts.append(np.fromiter(map(self.codes.__getitem__, cells), np.int32, len(cells)))
+
+    def _text(self, cell: Any) -> str | None:
+        """A true number among texts gets their decimal mark, and must not look like thousands."""
+        if type(cell) is float and self.asked_decimal is not None:
+            text = cell_text(cell)
+            text += "0" * (text[-4:-3] == ".")
+            return text.replace(".", self.asked_decimal or ".")
+        return None if cell is None else cell_text(cell)
 
     def cells(self) -> Cells | None:
         if self.has_failed:

@@ -17,7 +17,8 @@ NumberedRows = Iterator[tuple[int, Row]]
 
 _SAMPLE_ROWS = 1000
 _SAMPLE_CELLS = 20_000
-_BATCH_CELLS = 200_000
+_BATCH_CELLS = 16_000  # Few enough to stay in the processor's cache.
+_BATCH_ROWS = 200
 _MIN_ROWS = 40
 
 
@@ -68,9 +69,8 @@ class Grid:
         rows = [row for _, row in islice(self.rows(), sample_size(len(self.names)))]
         return list(zip(*rows, strict=True))
 
-    def batches(self) -> Iterator[list[Row]]:
-        """The rows, some thousands at a time."""
-        rows, size = self.rows(), max(_MIN_ROWS, _BATCH_CELLS // len(self.names))
+    def batches(self, min_rows: int = 0) -> Iterator[list[Row]]:
+        rows, size = self.rows(), max(min_rows, _BATCH_ROWS, _BATCH_CELLS // len(self.names))
         while batch := [row for _, row in islice(rows, size)]:
             yield batch
 
@@ -98,8 +98,3 @@ def tidy(text: str) -> str:
     """Without padding, and with each accent joined to its letter."""
     text = text.strip().strip("\0\ufeff\u200b").strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text)
-
-
-def folded(text: str) -> str:
-    """What is left of a text when case and spacing do not count."""
-    return " ".join(tidy(text).casefold().split())

@@ -65,7 +65,7 @@ class ColumnReader:
                 raise self._error(text, f"can be read in more than one way. {question}") from None
         elif isinstance(cells, Numbers):
             self._note_gaps(cells.gap_texts)
-            if self.request.decimal == "," and (cells.values % 1 > 0).any():
+            if self.request.decimal == "," and self.grid.separator and (cells.values % 1 > 0).any():
                 self._note("read the comma as the decimal mark.")
             column = Column(Feature(self.name), cells.values)
         else:
@@ -114,7 +114,7 @@ class ColumnReader:
             values = plain.tolist()
         by_text = dict(zip(known, values, strict=True))
         code = next(filter(is_code, known), None)
-        if code and not self.wanted:
+        if code and not self.wanted and not any(decimal and decimal in text for text in known):
             self._note(f"read as categories, for the leading zero in {quoted(code)}. Or set --numeric.")
             return None
         if not self._is_of_kind(by_text, rows_by_text, "number"):
@@ -210,7 +210,7 @@ class ColumnReader:
     @cached_property
     def _matcher(self) -> LevelMatcher:
         assert self.wanted
-        return LevelMatcher(self.wanted.levels, self.conventions.plain_decimal() or ",")
+        return LevelMatcher(self.wanted.levels, self.conventions.plain_decimal() or ".")
 
     def _as_known_levels(self, wanted: Feature, texts: list[str]) -> Column:
         """A level that is new keeps its own text, so that a reason can name it."""

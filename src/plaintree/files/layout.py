@@ -15,7 +15,7 @@ from plaintree.limits import check_shape
 
 _MAX_TITLE_ROWS = 40
 _MAX_FOOTER_ROWS = 20
-_RULE = re.compile(r"[-+=|: ]*(---|===)[-+=|: ]*|```\w*|\"?sep=.?")
+_RULE = re.compile(r"[-+=|: ]*(---|===|:-|-:)[-+=|: ]*|```\w*|\"?sep=.?")
 _TOTAL = re.compile(
     r"((grand )?totals?|sum|average|mean|summe|gesamt|totale|totaal|итого|합계|총계|合計|合计|总计):?",
     re.IGNORECASE,
@@ -136,6 +136,11 @@ def find_layout(
                 f"Found no header, so the columns are numbered. If there is one, set --header {number}."
             )
         header, body, number = [""] * len(header), lines[start:], number - 1
+    elif (
+        header_number is None
+        and sum(is_number(name) and not name.isdecimal() for name in header) > len(header) / 2
+    ):
+        notes.add(f"Took {_gist(header)} for the names. If that is a row of data, set --header 0.")
     elif body and _is_units(body[0][1], body[1:]):
         (number, units), *body = body
         notes.add(f"Skipped {row_word} {number}, which holds units: {_gist(units)}.")
@@ -154,7 +159,15 @@ def _first_lines(rows: NumberedRows, first_number: int) -> list[Line]:
     lines = list(islice(filled, _MAX_TITLE_ROWS))
     width = max((len(texts) for _, texts in lines), default=0)
     check_shape(0, width)
-    return list(chain(lines, islice(filled, sample_size(width))))
+    # Only a column with no name calls for a longer look.
+    return list(
+        chain(
+            lines,
+            islice(
+                filled, 0 if lines and all(lines[0][1]) and len(lines[0][1]) == width else sample_size(width)
+            ),
+        )
+    )
 
 
 def _find_header(lines: list[Line]) -> int:

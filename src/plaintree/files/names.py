@@ -1,22 +1,27 @@
 """Finding a column by a name that was typed, or that a model remembers."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from plaintree.errors import DataError
-from plaintree.files.grid import folded
+from plaintree.files.grid import tidy
 from plaintree.files.notes import listed
 
 
+def _folded(name: str) -> str:
+    return re.sub(r"(?<=\w)[\s_.-]+(?=\w)|\s+", " ", tidy(name).casefold())
+
+
 def match_names(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
-    """Case and spacing count only where they tell columns apart."""
+    """Case, and how words are joined, count only where they tell columns apart."""
     exact, claimed = {name: position for position, name in enumerate(names)}, set(wanted)
     loose: dict[str, int | None] = {}
     if not claimed <= exact.keys():
         for position, name in enumerate(names):
             if name not in claimed:
-                loose[folded(name)] = None if folded(name) in loose else position
-    return [exact[name] if name in exact else loose.pop(folded(name), None) for name in wanted]
+                loose[_folded(name)] = None if _folded(name) in loose else position
+    return [exact[name] if name in exact else loose.pop(_folded(name), None) for name in wanted]
 
 
 def find_position(name: str, names: Sequence[str]) -> int:
@@ -27,8 +32,8 @@ def find_position(name: str, names: Sequence[str]) -> int:
 
 
 def advice_on(name: str, names: Sequence[str]) -> str:
-    by_key = {folded(other): other for other in names}
-    nearest = get_close_matches(folded(name), by_key, n=1)
+    by_key = {_folded(other): other for other in names}
+    nearest = get_close_matches(_folded(name), by_key, n=1)
     return f" Did you mean {by_key[nearest[0]]!r}?" if nearest else f" The file has {listed(names)}."
 
 

@@ -18,9 +18,8 @@ _MEASURE = (
 )
 _UNIT = re.compile(rf"-|{_CURRENCY}|{_MEASURE}|\(.+\)|\[.+\]|[^\d\s]+/[^\d\s]{{2,}}|count|units?")
 _IS_CURRENCY = re.compile(_CURRENCY).fullmatch
-_AS_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "−–\u00a0\u202f\u2009’", "--   '"
-)
+FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_AS_ASCII = FULL_WIDTH | str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
 _LEADING_ZERO = re.compile(r"\n0\d")
 _MAX_DIGITS = 400
 

@@ -70,7 +70,7 @@ def _columns(
 ) -> list[Cells]:
     columns: list[Cells] = []
     with _reading(label, scratch) as connection:
-        for position, decimal, _ in requests:
+        for position, decimal, *_ in requests:
             name, kind, cell = names[position], types[position], f"#{position + 1}"
             if decimal is not None and (kind in _PLAIN or kind.startswith("DECIMAL")):
                 values = fetch_array(connection, cell if kind in _PLAIN else f"{cell}::DOUBLE", source)

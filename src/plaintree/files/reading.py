@@ -1,7 +1,9 @@
 """Reading a file afresh, or by the columns that a model knows."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from plaintree.data.arrays import as_level
 from plaintree.data.table import Column, Feature, Kind, Table, level_text
@@ -17,6 +19,11 @@ from plaintree.files.options import ReadOptions
 from plaintree.files.roles import PANDAS_INDEX, identifier_reason
 from plaintree.files.source import open_grid
 from plaintree.output import FilePath
+
+if TYPE_CHECKING:
+    from plaintree.tree.tree import Tree
+
+_MAX_BATCH_CELLS = 1_000_000
 
 
 def read(path: FilePath, *, like: Any = None, **options: Any) -> Dataset:
@@ -41,7 +48,7 @@ def read(path: FilePath, *, like: Any = None, **options: Any) -> Dataset:
     return data
 
 
-def target_of(tree: Any) -> Feature:
+def target_of(tree: "Tree") -> Feature:
     outcome = tree.outcome
     if outcome.classes is None:
         return Feature(outcome.name)
@@ -86,7 +93,7 @@ def read_afresh(path: FilePath, options: ReadOptions) -> Dataset:
     for index, column in enumerate(columns):
         if column.name in wanted and wanted[column.name].kind == Kind.ORDERED:
             columns[index] = column._replace(feature=column.feature._replace(kind=Kind.ORDERED))
-        if column.name in kept:
+        if column.name in kept or column.is_declared:
             continue
         is_unnamed = column.name in grid.unnamed and len(grid.unnamed) < len(grid.names)
         is_empty = column.is_missing().all()
@@ -202,13 +209,20 @@ def read_as(
 
 
 def read_in_batches(
-    grid: Grid, features: Sequence[Feature], is_named: bool, options: ReadOptions, notes: Notes
+    grid: Grid, tree: "Tree", options: ReadOptions, notes: Notes
 ) -> Iterator[tuple[list[Row], Table]]:
-    """Some rows at a time: as they were written, and as these features."""
-    readers = _readers(grid, options, notes, _find_features(grid, features, is_named, set()), is_fresh=False)
+    """Some rows at a time: as they were written, and as the tree's features. One with no test is all gaps."""
+    found = _find_features(grid, tree.features, tree.is_named, set())
+    readers = _readers(grid, options, notes, found, is_fresh=False)
+    tested = {index: readers[index] for index in tree.tests["column"].tolist()}
     first_row = 0
-    for rows in grid.batches():
-        columns = [reader.read(gather_batch(rows, reader.request), first_row) for reader in readers]
+    # Each batch costs some work for every level and node.
+    model_size = tree.n_nodes + sum(len(tree.features[index].levels) for index in tested)
+    for rows in grid.batches(min(model_size // 4, _MAX_BATCH_CELLS // len(grid.names))):
+        gaps = np.full(len(rows), np.nan)
+        columns = [Column(Feature(feature.name), gaps) for feature in tree.features]
+        for index, reader in tested.items():
+            columns[index] = reader.read(gather_batch(rows, reader.request), first_row)
         yield rows, Table(columns, len(rows))
         first_row += len(rows)
     _note_unseen(readers, notes)

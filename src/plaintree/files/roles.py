@@ -24,7 +24,7 @@ def identifier_reason(column: Column, is_first: bool, is_unnamed: bool) -> str |
     """Why a tree could only memorise this column, if that is so."""
     n_rows = len(column.values)
     is_named_so = bool(_ID_NAME.fullmatch(column.name)) or (is_unnamed and is_first)
-    if n_rows < _MIN_ROWS or column.is_declared:
+    if n_rows < _MIN_ROWS:
         return None
     if column.feature.has_levels:
         n_levels = len(column.feature.levels)

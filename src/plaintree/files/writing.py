@@ -5,7 +5,6 @@ import datetime as dt
 import gzip
 import json
 import math
-import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,7 +24,6 @@ TYPED_SUFFIXES = (".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
 _UNWRITABLE = (".xls", ".xlsb", ".xlsm", ".ods", ".arff", ".zip", ".bz2", ".xz", ".zst")
 _FORMULA_STARTS = tuple("=+-@\t\r")
-_MAY_BE_FORMULA = re.compile(r"\n(?:[=+@\t\r]|-(?![\d.]+\n))")
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_576, 16_384, 32_767
 _SHEET_EXACT = 10**15
 
@@ -84,12 +82,17 @@ def _csv_cells(cells: Row, separator: str) -> Row:
     try:
         joined = "\n".join(["", *cells, ""])
     except TypeError:
+        kinds = set(map(type, cells))
+        if kinds == {int}:
+            return list(map(str, cells))
+        if kinds == {float}:  # Predictions recur, and spelling a float out is slow.
+            return list(map({cell: cell_text(cell) for cell in set(cells)}.__getitem__, cells))
         cells = list(map(cell_text, cells))
         joined = "\n".join(["", *cells, ""])
     needs_quotes = (
         any(mark in joined for mark in (separator, '"', "\r")) or joined.count("\n") > len(cells) + 1
     )
-    if not needs_quotes and not _MAY_BE_FORMULA.search(joined):
+    if not needs_quotes and not _may_hold_formula(joined):
         return cells
     written = {}
     for text in set(cells):
@@ -98,6 +101,15 @@ def _csv_cells(cells: Row, separator: str) -> Row:
         is_quoted = any(mark in text for mark in (separator, '"', "\r", "\n"))
         written[text] = '"' + safe.replace('"', '""') + '"' if is_quoted else safe
     return list(map(written.__getitem__, cells))
+
+
+def _may_hold_formula(lines: str) -> bool:
+    if any(start in lines and f"\n{start}" in lines for start in _FORMULA_STARTS if start != "-"):
+        return True
+    if "-" not in lines or not (n_signs := lines.count("\n-")):
+        return False
+    others = lines.encode().translate(None, b"0123456789.\n")
+    return len(others) > n_signs
 
 
 def _rows(output: Output) -> Iterator[Row]:
