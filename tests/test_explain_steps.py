@@ -20,7 +20,7 @@ from plaintree import (
     SettingError,
     load,
 )
-from plaintree.explain.steps import FORMATS
+from plaintree.explain.steps import FORMATS, work_out
 
 LIMITS = [
     {},
@@ -199,6 +199,19 @@ def test_a_raised_branch_keeps_its_id_and_says_how_it_was_chosen(corpus):
     check_against_tree(steps, model.tree_)
     assert "takes its place" in str(steps)
     assert "before pruning raised a branch" in str(model.steps(X, y, final_only=True))
+
+
+@pytest.mark.parametrize("learner", LEARNERS[:3], ids="-".join)
+def test_the_best_few_candidates_are_those_of_the_whole_steps(learner):
+    for seed in range(4):
+        sample = random_sample(seed, learner[1], 40, 7)
+        model = estimator(*learner, max_depth=seed).fit(sample.X, sample.y)
+        whole = model.steps(sample.X, sample.y, max_trials=0)
+        short = work_out(model.model_, sample.X, sample.y, max_trials=0, max_candidates=3, splits_only=True)
+        assert [step.id for step in short.nodes] == [step.id for step in whole.nodes if step.choice]
+        for step in short.nodes:
+            expected = [candidate.score or 0 for candidate in whole.node(step.id).ranked[:3]]
+            assert [candidate.score or 0 for candidate in step.ranked] == close(expected)
 
 
 def table(n_rows=120):
@@ -391,3 +404,11 @@ def test_a_share_too_small_to_hold_out_a_row_and_labels_of_bytes():
     model = CARTClassifier(pruning="reduced_error", pruning_fraction=0.01).fit(X, y)
     assert json.loads(model.steps(X, y).to_json())["classes"] == ["a", "b"]
     assert json.dumps([model.rules().records(), model.why(X).records()])
+
+
+def test_threads_change_nothing():
+    X, y = table(30_000)
+    model = CARTClassifier(max_depth=1, pruning=None, n_jobs=2).fit(X, y)
+    shared = model.steps(X, y).to_dict()
+    assert shared == model.set_params(n_jobs=1).fit(X, y).steps(X, y).to_dict()
+    assert shared["nodes"][0]["candidates"][0]["n_trials"] == X.u.nunique() - 1

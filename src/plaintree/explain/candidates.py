@@ -1,7 +1,10 @@
 """Reads each column's score, and why it won or lost, out of the engine's search."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from plaintree.explain.findings import Candidate, Status
 from plaintree.explain.partings import ColumnAtNode
@@ -9,16 +12,33 @@ from plaintree.explain.probe import Probe, Search
 from plaintree.kernels.impurity import same_value
 from plaintree.kernels.search import MEAN_GAIN_MARGIN, is_ratio_candidate
 
-_ROWS_FOR_THREADS = 50_000
 
-
-def candidates_of(probe: Probe, search: Search, max_trials: int) -> tuple[Candidate, ...]:
+def candidates_of(
+    probe: Probe, search: Search, max_trials: int, columns: Sequence[int] | None = None
+) -> tuple[Candidate, ...]:
     def read(column: int) -> Candidate:
         return _candidate(probe, search, column, max_trials)
 
-    columns = range(len(search.candidates))
-    is_large = len(search.sample.rows) >= _ROWS_FOR_THREADS
-    return tuple(probe.workers.map(read, columns) if is_large else map(read, columns))
+    columns = range(len(search.candidates)) if columns is None else columns
+    return tuple(probe.workers_for(search.sample).map(read, columns))
+
+
+def leading_columns(probe: Probe, search: Search, count: int) -> list[int]:
+    """The first `count` in the order of `NodeStep.ranked`, found without reading the others out."""
+    found = search.candidates
+    columns = np.flatnonzero(found["gain"] > -math.inf)
+    scores = (found["gain"] - found["penalty"])[columns]
+    if probe.rules.by_gain_ratio:
+        is_below = scores < _least_gain(search)
+        scores = (
+            np.maximum(scores, 0) / found["split_information"][columns] - 2 * is_below
+        )  # A ratio is at most 1.
+    scores[columns == search.column] = math.inf
+    return columns[np.argsort(-scores, kind="stable")[:count]].tolist()
+
+
+def _least_gain(search: Search) -> float:
+    return search.task.focus["mean_gain"] - MEAN_GAIN_MARGIN * search.weight
 
 
 def mean_gain_of(probe: Probe, search: Search) -> float | None:
@@ -57,7 +77,7 @@ def _status(probe: Probe, search: Search, column: int) -> Status:
         return "best"
     found, by_ratio = search.candidates[column], probe.rules.by_gain_ratio
     gain = found["gain"] - found["penalty"]
-    if by_ratio and gain < search.task.focus["mean_gain"] - MEAN_GAIN_MARGIN * search.weight:
+    if by_ratio and gain < _least_gain(search):
         return "below_mean"
     if search.column is None:
         return "lower"

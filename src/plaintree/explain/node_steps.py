@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from plaintree.data.table import Array
-from plaintree.explain.candidates import candidates_of, mean_gain_of
+from plaintree.explain.candidates import candidates_of, leading_columns, mean_gain_of
 from plaintree.explain.cells import cell_value
 from plaintree.explain.clauses import Paths
 from plaintree.explain.findings import Candidate, Choice, How, LeafReason, Measure, NodeStep, Row
@@ -36,6 +36,7 @@ class NodeWorker:
     row_numbers: Array
     max_rows: int
     max_trials: int
+    max_candidates: int | None
     departure: How | None  # Why a split may differ from the search's winner. None if it may not.
     cut_reason: LeafReason  # Why a node that the search would split is a leaf.
     _seeds: dict[int, int] = field(default_factory=dict)
@@ -59,7 +60,7 @@ class NodeWorker:
         if len(targets) and (not node.is_leaf or targets.min() < targets.max()):
             search = self.search(node, sample)
             if search.why_leaf not in (layout.PURE, layout.TOO_DEEP, layout.TOO_SMALL):
-                candidates = candidates_of(self.probe, search, self.max_trials)
+                candidates = candidates_of(self.probe, search, self.max_trials, self._columns(node, search))
                 mean_gain = mean_gain_of(self.probe, search)
             if node.is_leaf:
                 reason = self._leaf_reason(search, candidates)
@@ -81,6 +82,12 @@ class NodeWorker:
             choice=choice,
             leaf_reason=reason,
         )
+
+    def _columns(self, node: Node, search: Search) -> list[int] | None:
+        if self.max_candidates is None:
+            return None
+        own = [] if node.column is None else [node.column]
+        return sorted({*leading_columns(self.probe, search, max(self.max_candidates, 1)), *own})
 
     def _leaf_reason(self, search: Search, candidates: tuple[Candidate, ...]) -> LeafReason:
         scores = [candidate.score for candidate in candidates if candidate.branches]
@@ -114,7 +121,8 @@ class NodeWorker:
     def _is_winner(self, node: Node, search: Search, candidates: tuple[Candidate, ...]) -> bool:
         if search.column is None or node.column is None:
             return False
-        own, best = candidates[node.column], candidates[search.column]
+        by_name = {candidate.column: candidate for candidate in candidates}
+        own, best = (by_name[node.tree.features[column].name] for column in (node.column, search.column))
         # Shares of rows are multiplied out anew here, so a tie can round the other way.
         if own.score is None or not math.isclose(own.score, best.score or 0, rel_tol=_SAME):
             return False

@@ -19,6 +19,7 @@ from plaintree.settings import Settings
 from plaintree.workers import Workers
 
 _ROWS_PER_BATCH = 1 << 18
+_ROWS_FOR_THREADS = 20_000
 
 
 class Sample(NamedTuple):
@@ -77,7 +78,7 @@ class Probe:
         columns = [column._replace(is_declared=True) for column in data.table.columns]  # Keeps absent levels.
         self.data = replace(data, table=replace(data.table, columns=columns))
         self.settings = settings
-        self.workers = workers
+        self._workers, self._one_thread = workers, Workers(1, 0)
         self.problem = make_problem(data, settings)
         n_rows = len(root.rows)
         weight = n_rows if root.weights is None else float(root.weights.sum())
@@ -89,12 +90,15 @@ class Probe:
         self._measuring = Engine(self.rules._replace(max_depth=0), self.problem, n_rows)
         self._single_columns: dict[int, Engine] = {}
 
+    def workers_for(self, sample: Sample) -> Workers:
+        return self._workers if len(sample.rows) >= _ROWS_FOR_THREADS else self._one_thread
+
     def search(self, sample: Sample, depth: int = 0, seed: int = 0) -> Search:
         data = self.data
         if len(sample.rows) < data.table.n_rows:
             target = replace(data.target, values=data.target.values[sample.rows])
             data = replace(data, table=data.table.take(sample.rows), target=target)
-        rows = sort_rows(replace(data, weights=sample.weights), self.workers, self.by_target)
+        rows = sort_rows(replace(data, weights=sample.weights), self.workers_for(sample), self.by_target)
         sample = sample.take(rows.origin)
         rows.origin[:] = sample.rows
         return self._split(self._engine, rows, sample, depth, seed)
@@ -118,10 +122,10 @@ class Probe:
         task = Task(engine, rows, site, engine.n_parts)
         while not task.run(OPEN):
             pass
-        blocks = [(0, engine.n_columns)]
-        if engine.n_columns > 1 and rows.words.size > _ROWS_PER_BATCH:
-            blocks = self.workers.ranges(engine.n_columns, engine.n_columns)
-        self.workers.map(lambda columns: task.run(SEARCH, columns), blocks)
+        # A single column may be searched from within a worker, and `map` runs one block where it is called.
+        workers = self.workers_for(sample)
+        blocks = workers.ranges(engine.n_columns, engine.n_columns)
+        workers.map(lambda columns: task.run(SEARCH, columns), blocks)
         candidates = task.shoot.candidates.copy()  # The search for surrogates writes over them.
         task.run(DIVIDE)
         n_classes = self.rules.n_classes

@@ -166,11 +166,16 @@ def work_out(
     pruning_data: tuple[Any, ...] | None = None,
     lang: str = "en",
     digits: int = 3,
+    max_candidates: int | None = None,
+    splits_only: bool = False,
 ) -> Steps:
     """The steps from `node` to `depth` levels below it. Of more than `max_nodes`, the top ones are kept.
 
     With `final_only`, they cover the final tree's nodes and no pruning, and nothing is grown again.
     A node lists its rows if it has at most `max_rows`, and a column its cuts if at most `max_trials`.
+
+    Two options save time where only the data is wanted: `max_candidates` keeps just so many of a node's
+    best columns, beside the tree's own, and `splits_only` leaves out the leaves.
     """
     counts = {"node": node, "depth": depth, "max_nodes": max_nodes, "digits": digits}
     check_options(lang, **counts, max_rows=max_rows, max_trials=max_trials)
@@ -202,19 +207,21 @@ def work_out(
             row_numbers,
             max_rows,
             max_trials,
+            max_candidates,
             departure or ("raised" if is_final_only and method == "error" else None),
             cut_reason,
         )
         top = tree.node(int(is_shown.argmax()))
         above = [ancestor.id for ancestor in top.path[:-1]] if settings.max_features is not None else []
-        is_wanted = is_shown.copy()
-        is_wanted[above] = True
+        order = [id for id in _reading_order(tree, is_shown) if not (splits_only and tree.is_leaf[id])]
+        is_wanted = np.zeros(tree.n_nodes, bool)
+        is_wanted[above + order] = True
         samples = samples_of(
             tree, data, coded if tree is model.tree else tree.router.code(data.table), root, is_wanted
         )
         for ancestor in above:
             worker.search(tree.node(ancestor), samples[ancestor])
-        steps = [worker.step(tree.node(id), samples.pop(id)) for id in _reading_order(tree, is_shown)]
+        steps = [worker.step(tree.node(id), samples.pop(id)) for id in order]
     decisions = history.decisions(is_shown)
     return Steps(
         model, tuple(steps), tuple(decisions), n_left_out, n_rows_held_out, is_final_only, lang, digits

@@ -66,27 +66,42 @@ def _descend(walk: Walk, points: Array, depth: int, branch: int, share: float, n
 
 
 @inlined
+def _add_scaled(total: Array, scale: float, amounts: Array, n_rows: int) -> None:
+    for row in range(n_rows):
+        total[row] += scale * amounts[row]
+
+
+@inlined
 def _ascend(
     walk: Walk, points: Array, depth: int, is_leaf: bool, value: Array, credit: Array, n_rows: int
 ) -> None:
     edge = walk.edges[depth]
     walk.latest[edge["slot"]] = edge["earlier"]
     cover, old_cover, states = edge["cover"], walk.edges[edge["earlier"]]["cover"], walk.states[depth]
+    # A leaf's sums are its value times its products, so its credit is added up once for all outputs.
+    per_value = walk.sums[depth, 0, 0]
+    for row in range(n_rows if is_leaf else 0):
+        per_value[row] = 0.0
     for point in range(len(points)):
         t, weight = points[point, 0], points[point, 1]
         before = (1 - old_cover) / (old_cover * (1 - t) + t)
         stays = weight * ((1 - cover) / (cover * (1 - t) + t) - before)
         strays = weight * (-1 / (1 - t) - before)
-        for output in range(len(value)):
-            if value[output] == 0:
-                continue
-            scale = value[output] if is_leaf else 1.0
+        for output in range(1 if is_leaf else len(value)):
             below = walk.products[depth, point] if is_leaf else walk.sums[depth, output, point]
-            above, earned = walk.sums[depth - 1, output, point], credit[edge["slot"], output]
-            for row in range(n_rows):
-                amount, change = scale * below[row], stays if states[row] == 2 else strays
-                above[row] += amount
-                earned[row] += amount * (0.0 if states[row] == 0 else change)
+            earned = per_value if is_leaf else credit[edge["slot"], output]
+            for row in range(n_rows if is_leaf or value[output] else 0):
+                change = stays if states[row] == 2 else strays
+                earned[row] += below[row] * (0.0 if states[row] == 0 else change)
+    for output in range(len(value)):
+        if value[output]:
+            for point in range(len(points)):
+                below = walk.products[depth, point] if is_leaf else walk.sums[depth, output, point]
+                _add_scaled(
+                    walk.sums[depth - 1, output, point], value[output] if is_leaf else 1.0, below, n_rows
+                )
+            if is_leaf:
+                _add_scaled(credit[edge["slot"], output], value[output], per_value, n_rows)
 
 
 @kernel("finds SHAP values", strided=True)
