@@ -123,6 +123,8 @@ def samples_of(
     tree: Tree, data: TrainingSet, coded: Coded, root: Sample, is_wanted: Array
 ) -> dict[int, Sample]:
     """The rows of each wanted node. Rows go no further down than they must."""
+    if not is_wanted.any():
+        return {}
     leads_to_wanted = np.zeros(tree.n_nodes, bool)
     for layer in tree.layers(upwards=True):
         leads_to_wanted[tree.parents[layer][is_wanted[layer] | leads_to_wanted[layer]]] = True
