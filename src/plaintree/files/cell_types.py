@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,13 @@ from plaintree.files.numbers import plain_numbers
 
 _WIDER = {frozenset(["BIGINT", "DOUBLE"]): "DOUBLE", frozenset(["DATE", "TIMESTAMP"]): "TIMESTAMP"}
 _NOT_A_QUANTITY = re.compile(r"\n\+|\n\d+[eE]\d+\n")  # A telephone number, or a code such as 2E5.
+_CONVERSIONS: dict[str, Callable[[str], Any]] = {
+    "BIGINT": lambda text: int(float(text.replace(",", "."))),
+    "DOUBLE": lambda text: float(text.replace(",", ".")),
+    "DECIMAL": float,
+    "DATE": dt.date.fromisoformat,
+    "TIMESTAMP": dt.datetime.fromisoformat,
+}
 
 
 def column_types(grid: Grid, decimal: str) -> list[str]:
@@ -47,11 +55,9 @@ def _type_of(cells: list[Any], decimal: str) -> str:
 
 
 def typed(cells: Row, sql_type: str) -> Row:
-    """The cells of a text file as values of their column's type. Those of other files have theirs."""
-    convert: Any = {
-        "BIGINT": lambda text: int(float(text.replace(",", "."))),
-        "DOUBLE": lambda text: float(text.replace(",", ".")),
-        "DATE": dt.date.fromisoformat,
-        "TIMESTAMP": dt.datetime.fromisoformat,
-    }.get(sql_type, str)
-    return [(convert(cell) if cell else None) if type(cell) is str else cell for cell in cells]
+    """Texts as values of their column's type. Other cells have theirs already."""
+    convert = _CONVERSIONS.get(sql_type.partition("(")[0], str)
+    try:
+        return [(convert(cell) if cell else None) if type(cell) is str else cell for cell in cells]
+    except ValueError:  # Parquet has dates that Python lacks.
+        return cells

@@ -6,7 +6,7 @@ from typing import Any
 
 from plaintree.files.dates import needs_order, parse_moment
 from plaintree.files.gaps import is_gap_among_numbers
-from plaintree.files.grid import Grid, tidy
+from plaintree.files.grid import Grid, glance, tidy
 from plaintree.files.numbers import parse_number
 from plaintree.files.options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
 
@@ -21,7 +21,9 @@ class AmbiguityError(Exception):
 
 def _fitting(texts: Sequence[str], ways: Sequence[str], parse: Parse) -> list[str]:
     """The ways that read the most of these texts."""
-    complete = [way for way in ways if all(parse(text, way) for text in texts)]
+    complete = [way for way in ways if all(parse(text, way) for text in glance(texts))]
+    if len(complete) > 1:
+        complete = [way for way in complete if all(parse(text, way) for text in texts)]
     if complete:
         return complete
     counts = [sum(bool(parse(text, way)) for text in texts) for way in ways]

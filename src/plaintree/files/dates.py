@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +15,13 @@ _MONTH_NAMES = "january february march april may june july august september octo
 _MONTHS = {
     spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])
 } | {"sept": 9}
-_TIME = (
-    r"(?:(?:T|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
-    r" ?(?P<half>[ap]m)? ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"
+_TIME = re.compile(
+    r"(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)? ?([ap]m)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?",
+    re.IGNORECASE | re.ASCII,
 )
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
 _SHAPES = [
-    re.compile(date + _TIME, re.IGNORECASE | re.ASCII)
+    re.compile(date, re.IGNORECASE | re.ASCII)
     for date in (
         r"(?P<y>\d{4})(?P<mark>[-/.]) ?(?P<m>\d\d?)(?P=mark) ?(?P<d>\d\d?)\.?",
         r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<middle>\d\d?)(?P=mark) ?(?P<last>\d{4})",
@@ -32,7 +33,9 @@ _SHAPES = [
     )
 ]
 _IS_PLAIN = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?", re.ASCII).fullmatch
-_EPOCH = dt.datetime(1970, 1, 1)
+_EPOCH = dt.date(1970, 1, 1)
+_REMEMBERED = 1 << 13  # Days and times of day recur far more than their pairs do.
+_MAX_LENGTH = 60
 _CENTURY_TURN = 69  # As POSIX reads a year of two digits.
 
 
@@ -41,19 +44,35 @@ class Moment(NamedTuple):
     is_zoned: bool
 
 
-def _match(text: str) -> re.Match[str] | None:
-    return (
-        next(filter(None, (shape.fullmatch(text) for shape in _SHAPES)), None) if 5 < len(text) < 50 else None
-    )
+def _day_and_time(text: str) -> tuple[str, str]:
+    colon = text.find(":")
+    if colon < 0:
+        return text, "0:00"
+    cut = max(text.rfind(" ", 0, colon), text.rfind("T", 0, colon), 0)
+    return text[:cut].rstrip(", "), text[cut + 1 :]
+
+
+@lru_cache(_REMEMBERED)
+def _match(day: str) -> re.Match[str] | None:
+    return next(filter(None, (shape.fullmatch(day) for shape in _SHAPES)), None)
 
 
 def needs_order(text: str) -> bool:
-    found = _match(text)
+    found = _match(_day_and_time(text)[0]) if len(text) < _MAX_LENGTH else None
     return found is not None and "first" in found.re.groupindex
 
 
 def parse_moment(text: str, order: str) -> Moment | None:
     """`order` counts only where neither a long year in front nor a month's name settles it."""
+    day, time = _day_and_time(text)
+    days = _days(day, order) if len(text) < _MAX_LENGTH else None
+    if days is None or (clock := _clock(time)) is None:
+        return None
+    return Moment(days * NANOSECONDS["D"] + clock.nanoseconds, clock.is_zoned)
+
+
+@lru_cache(_REMEMBERED)
+def _days(text: str, order: str) -> int | None:
     found = _match(text)
     if found is None:
         return None
@@ -62,22 +81,27 @@ def parse_moment(text: str, order: str) -> Moment | None:
         parts.update(zip(order, (parts["first"], parts["middle"], parts["last"]), strict=True))
         if len(parts["y"]) == 1:
             return None
-    year, hour = int(parts["y"]), int(parts["hour"] or 0)
+    year = int(parts["y"])
     if len(parts["y"]) == 2:
         year += 2000 if year < _CENTURY_TURN else 1900
-    if parts["half"] and hour <= 12:
-        hour = hour % 12 + 12 * (parts["half"].lower() == "pm")
     try:
         month = _MONTHS.get(parts["m"].lower()) or int(parts["m"])
-        local = dt.datetime(
-            year, month, int(parts["d"]), hour, int(parts["minute"] or 0), int(parts["second"] or 0)
-        )
+        return (dt.date(year, month, int(parts["d"])) - _EPOCH).days
     except ValueError:
         return None
-    seconds, zone = (local - _EPOCH) // dt.timedelta(seconds=1), parts["zone"]
+
+
+@lru_cache(_REMEMBERED)
+def _clock(text: str) -> Moment | None:
+    found = _TIME.fullmatch(text)
+    if found is None or int(found[1]) > 23:
+        return None
+    hour, minute, second, fraction, half, zone = found.groups("")
+    hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
+    seconds = hours * 3600 + int(minute) * 60 + int(second or 0)
     if zone[:1] in ("+", "-"):
         seconds -= int(f"{zone[0]}1") * (int(zone[1:3]) * 3600 + int(zone[3:].lstrip(":") or 0) * 60)
-    return Moment(seconds * 10**9 + int(parts["fraction"].ljust(9, "0")), bool(zone))
+    return Moment(seconds * 10**9 + int(fraction.ljust(9, "0")), bool(zone))
 
 
 def plain_moments(texts: Sequence[str]) -> Array | None:

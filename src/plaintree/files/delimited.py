@@ -5,23 +5,23 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from plaintree.errors import DataError
 from plaintree.files.bulk import read_columns
 from plaintree.files.database import DatabaseError, connect, literal
 from plaintree.files.decoding import lines_of
 from plaintree.files.grid import Grid, NumberedRows
-from plaintree.files.layout import find_layout
+from plaintree.files.header import find_layout
 from plaintree.files.notes import Notes
 from plaintree.files.options import ReadOptions
 from plaintree.limits import MAX_LINE_BYTES, check_shape
 
 _SNIFFED_LINES = 200
 _SNIFFED_CHARACTERS = 1 << 17
-_BULK_BYTES = 1 << 19  # Below this, DuckDB takes longer to plan than Python takes to read.
+_BULK_BYTES = 1 << 15  # For each column. Below this, DuckDB takes longer to plan than Python takes to read.
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _WIDE_GAP = "  "  # Stands for two spaces or more, between cells that may hold single ones.
 
@@ -41,7 +41,11 @@ def delimited_grid(path: Path, label: str, options: ReadOptions, scratch: Path, 
     layout = find_layout(partial(_rows, path, label, dialect), label, "line", options.header, notes)
     grid = layout.grid(f"text, separated by {between}")
     grid.separator = separator
-    if path.stat().st_size >= _BULK_BYTES and dialect == Dialect(separator) and separator != " ":
+    if (
+        path.stat().st_size >= _BULK_BYTES * (len(grid.names) + 10)
+        and dialect == Dialect(separator)
+        and separator != " "
+    ):
         grid.bulk = partial(read_columns, path, scratch, separator, layout, grid)
     return grid
 
@@ -62,6 +66,8 @@ def _sniff(lines: list[str], separator: str | None, scratch: Path) -> Dialect:
     if separator == " ":
         return _spaced(lines) or Dialect(" ")
     check_shape(0, max(map(lines[0].count, separator or ",;\t|")) + 1)
+    if separator is None and _is_spaced_throughout(lines):
+        return _spaced(lines) or Dialect(" ")
     lines = _without_titles(lines)
     text = "\n".join(lines).replace("\0", "") + "\n"
     (scratch / "sample").write_text(text, encoding="utf-8", newline="\n")
@@ -93,6 +99,12 @@ def _without_titles(lines: list[str]) -> list[str]:
     return lines
 
 
+def _is_spaced_throughout(lines: list[str]) -> bool:
+    """If the header has no other separator, commas below it are in the numbers."""
+    widths = {len(line.split()) for line in lines}
+    return len(widths) == 1 and widths != {1} and not re.search(r"[,;\t|]", lines[0])
+
+
 def _spaced(lines: list[str]) -> Dialect | None:
     """Columns set apart by spaces, if most lines have as many."""
     for dialect in Dialect(_WIDE_GAP), Dialect(" "):
@@ -113,27 +125,31 @@ def _split(lines: Iterator[str], dialect: Dialect) -> NumberedRows:
         lines, separator = (re.sub(r"\s{2,}", "\t", line.strip()) for line in lines), "\t"
     elif separator == " ":
         lines = (line.strip().replace("\t", " ") for line in lines)
-    reader = csv.reader(
-        lines, delimiter=separator, quotechar=dialect.quote, escapechar=dialect.escape, skipinitialspace=True
-    )
-    number = 1
+    style: dict[str, Any] = {
+        "delimiter": separator,
+        "quotechar": dialect.quote,
+        "escapechar": dialect.escape,
+        "skipinitialspace": True,
+    }
+    lines, consumed = tee(lines)
+    reader, number = csv.reader(lines, **style), 1
     for row in reader:
-        # An unclosed quote swallows the lines after it, which would pass unseen in the last column.
-        if reader.line_num > number and any(_is_rows(cell, separator, len(row)) for cell in row):
-            raise csv.Error(number)
+        text = next(consumed)
+        if reader.line_num > number or (row and row[-1][-1:] in ("\n", "\r")):
+            # An unclosed quote swallows the lines after it. A strict reader notices, but allows no padding.
+            text += "".join(islice(consumed, reader.line_num - number))
+            try:
+                list(
+                    csv.reader(
+                        [text.replace(f"{dialect.quote} {separator}", dialect.quote + separator).rstrip()],
+                        strict=True,
+                        **style,
+                    )
+                )
+            except csv.Error:
+                raise csv.Error(number) from None
         yield number, row
         number = reader.line_num + 1
-
-
-def _is_rows(cell: str, separator: str, width: int) -> bool:
-    later = cell.splitlines()[1:]
-    is_to_the_end = cell.endswith(("\n", "\r"))
-    enough = 1 if is_to_the_end else 3
-    return (
-        width > 1
-        and len(later) >= enough
-        and all(line.count(separator) >= width - 1 for line in later[:-1] or later)
-    )
 
 
 def _rows(path: Path, label: str, dialect: Dialect) -> NumberedRows:

@@ -6,7 +6,7 @@ from typing import Any
 from plaintree.errors import DataError
 from plaintree.extras import import_extra
 from plaintree.files.grid import Grid, NumberedRows
-from plaintree.files.layout import find_layout
+from plaintree.files.header import find_layout
 from plaintree.files.names import find_position
 from plaintree.files.notes import Notes, listed
 from plaintree.files.options import ReadOptions

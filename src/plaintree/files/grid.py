@@ -84,6 +84,11 @@ def sample_size(n_columns: int) -> int:
     return max(_MIN_ROWS, min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(n_columns, 1)))
 
 
+def glance(texts: Sequence[str]) -> Sequence[str]:
+    """Enough of them, from all over, to tell how they are written."""
+    return texts[:: len(texts) // _SAMPLE_ROWS + 1]
+
+
 def cell_text(cell: Any) -> str:
     if type(cell) is str:
         return cell

@@ -1,6 +1,6 @@
 """Decides whether a column holds numbers, dates or categories, and reads it so."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,14 +13,14 @@ from plaintree.errors import DataError
 from plaintree.files.conventions import AmbiguityError, Conventions
 from plaintree.files.dates import moments_column, needs_order, parse_moment, plain_moments
 from plaintree.files.gaps import gaps_among_numbers, gaps_among_words
-from plaintree.files.grid import Cells, Grid, Numbers, Request, Texts, tidy
+from plaintree.files.grid import Cells, Grid, Numbers, Request, Texts, glance, tidy
 from plaintree.files.levels import LevelMatcher, merged_spellings
 from plaintree.files.notes import Notes, listed, quoted
 from plaintree.files.numbers import in_one_unit, is_code, is_number, parse_number, plain_numbers
 from plaintree.files.options import ReadOptions
 
 _FEW_VALUES = 10
-_GLANCE = 2000  # Texts that are enough to rule numbers and dates out.
+_MAX_UNSEEN = 2000
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -100,7 +100,7 @@ class ColumnReader:
 
     def _as_numbers(self, texts: list[str], rows_by_text: dict[str, int]) -> Column | None:
         known = list(rows_by_text)
-        if not self.wanted and known and not any(map(is_number, _glance(known))):
+        if not self.wanted and known and not any(map(is_number, glance(known))):
             return None
         if not self.wanted and self.grid.sql_types and texts and all(map(str.isdecimal, texts)):
             return None  # A file that has a type for numbers keeps only codes as text.
@@ -139,9 +139,8 @@ class ColumnReader:
             padded = np.concatenate([plain, np.array(["NaT"], plain.dtype)])
             column = times(self.name, padded[[*(places.get(text, -1) for text in texts), -1]])
         else:
-            glance = _glance(known)
             if not self.wanted and not any(
-                parse_moment(text, order) for text in glance for order in _ORDER_NAMES
+                parse_moment(text, order) for text in glance(known) for order in _ORDER_NAMES
             ):
                 return None
             order = self.conventions.date_order(self.position, known)
@@ -225,7 +224,7 @@ class ColumnReader:
         new = dict.fromkeys(text for text in lost if text not in gaps)
         if new and self.is_closed:
             raise self._error(self._earliest(new), f"is not one of its levels: {listed(wanted.levels)}.")
-        if len(self.unseen) < _GLANCE:
+        if len(self.unseen) < _MAX_UNSEEN:
             self.unseen |= new
         found = [
             text if level is None and text in new else level for text, level in zip(texts, found, strict=True)
@@ -254,7 +253,7 @@ class ColumnReader:
     def _note(self, text: str) -> None:
         self.notes.add(text, self.name)
 
-    def _note_gaps(self, texts: Any) -> None:
+    def _note_gaps(self, texts: Iterable[str]) -> None:
         for text in sorted(set(texts) - {""}):
             self._note(f"read {quoted(text)} as missing.")
 
@@ -277,10 +276,6 @@ def _rows_by_text(texts: list[str], counts: list[int], gaps: set[str]) -> dict[s
         if text not in gaps:
             rows[text] = rows.get(text, 0) + count
     return rows
-
-
-def _glance(texts: list[str]) -> list[str]:
-    return texts[:: len(texts) // _GLANCE + 1]
 
 
 def _by_distinct(name: str, values: list[Any]) -> Column:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plaintree.data.arrays import as_level
+from plaintree.data.arrays import as_level, as_numbers
 from plaintree.data.table import Column, Feature, Kind, Table, level_text
 from plaintree.errors import DataError, SettingError
 from plaintree.files.conventions import Conventions
@@ -89,6 +89,7 @@ def read_afresh(path: FilePath, options: ReadOptions) -> Dataset:
             is_fresh=True,
         )
         columns = _read_columns(grid, readers)
+        _check_weights(grid, columns, weight, target)
     left_out = {}
     for index, column in enumerate(columns):
         if column.name in wanted and wanted[column.name].kind == Kind.ORDERED:
@@ -112,6 +113,16 @@ def read_afresh(path: FilePath, options: ReadOptions) -> Dataset:
         left_out=left_out,
         notes=notes,
     )
+
+
+def _check_weights(grid: Grid, columns: list[Column], weight: str | None, target: str) -> None:
+    by_name = {column.name: column for column in columns}
+    if weight:
+        is_bad = ~(as_numbers(by_name[weight]).values >= 0) & ~by_name[target].is_missing()
+        if is_bad.any():
+            raise DataError(
+                f"{grid.place(int(is_bad.argmax()))}: the weight {weight!r} is missing or negative."
+            )
 
 
 def _find_target(grid: Grid, given: str | None, taken: set[Any]) -> str:
