@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 NOMINAL = ["weather.nominal", "contact-lenses", "vote", "soybean", "breast-cancer"]
 CLASSIFICATION = [
@@ -29,6 +30,8 @@ WITH_FOLDS = [
     "ionosphere",
     "segment-challenge",
 ]
+RPART = {"min_samples_split": 20, "min_samples_leaf": 7, "cp": 0.01, "missing": "surrogate", "max_depth": 30}
+LOAN_COSTS = {("bad", "good"): 5, ("good", "bad"): 1}
 
 
 class Corpus:
@@ -59,3 +62,15 @@ class Corpus:
 
     def folds(self, name):
         return np.array(json.loads((self.folder / "folds" / f"{name}.json").read_text())["fold"])
+
+
+def cross_validated(model, X, y, folds):
+    """Each row's prediction and probabilities from the model fitted without its fold, and the mean size."""
+    predictions, shares, sizes = [], [], []
+    for fold in np.unique(folds):
+        fitted = clone(model).fit(X[folds != fold], y[folds != fold])
+        predictions.append(fitted.predict(X[folds == fold]))
+        shares.append(getattr(fitted, "predict_proba", fitted.predict)(X[folds == fold]))
+        sizes.append(fitted.get_n_leaves())
+    order = np.argsort(np.argsort(folds, kind="stable"))
+    return np.concatenate(predictions)[order], np.concatenate(shares)[order], np.mean(sizes)

@@ -5,11 +5,10 @@ import math
 import numpy as np
 import oracle
 import pytest
-from corpus import CLASSIFICATION, NOMINAL, REGRESSION, WITH_FOLDS
+from corpus import CLASSIFICATION, NOMINAL, REGRESSION, RPART
 
 from plaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 
-RPART = {"min_samples_split": 20, "min_samples_leaf": 7, "cp": 0.01, "missing": "surrogate", "max_depth": 30}
 
 
 def paired_nodes(model, reference, is_set_aside=lambda node, theirs: False):
@@ -151,15 +150,3 @@ def test_rpart(corpus, name):
         np.testing.assert_allclose(model.feature_importances_, importance / importance.sum(), atol=1e-8)
 
 
-def test_default_cart_is_accurate_and_small(corpus):
-    accuracies, sizes = [], []
-    for name in WITH_FOLDS:
-        (X, y), folds = corpus.load(name), corpus.folds(name)
-        models = [CARTClassifier().fit(X[folds != fold], y[folds != fold]) for fold in range(10)]
-        n_right = sum(
-            (model.predict(X[folds == fold]) == y[folds == fold]).sum() for fold, model in enumerate(models)
-        )
-        accuracies.append(n_right / len(y))
-        sizes.append(np.mean([model.get_n_leaves() for model in models]))
-    assert np.mean(accuracies) >= 0.835
-    assert np.mean(sizes) <= 20

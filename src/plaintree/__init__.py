@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from plaintree.errors import DataError, ModelFileError, PlaintreeError, SettingError
 
 if TYPE_CHECKING:
+    from plaintree.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
     from plaintree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
     from plaintree.estimators.loading import load
     from plaintree.explain.calculators import entropy, gain_ratio, gini, information_gain, rank_columns
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from plaintree.tree.tree import Tree
 
 __all__ = [
+    "AutoTreeClassifier",
+    "AutoTreeRegressor",
     "C45Classifier",
     "CARTClassifier",
     "CARTRegressor",
@@ -40,6 +43,8 @@ __all__ = [
 
 # Imported on first use, as scikit-learn takes longer to import than a small tree takes to grow.
 _HOMES = {
+    "AutoTreeClassifier": "estimators.auto",
+    "AutoTreeRegressor": "estimators.auto",
     "C45Classifier": "estimators.classic",
     "CARTClassifier": "estimators.classic",
     "CARTRegressor": "estimators.classic",

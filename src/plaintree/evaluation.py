@@ -24,6 +24,8 @@ class ClassScores:
     baseline_accuracy: float  # Of always answering the training rows' commonest class.
     auc: float | None  # Each class against the rest, averaged. None if the rows have only one class.
     log_loss: float
+    cost: float | None  # The mean for a row, if the trees have a cost matrix.
+    baseline_cost: float | None  # Of always giving the cheapest answer.
     classes: list[Any]
     precision: list[float | None]  # None for a class that was never predicted.
     recall: list[float | None]
@@ -162,17 +164,22 @@ def _class_scores(trials: list[tuple[Tree, Labelled]], weights: Array | None) ->
     distinct = {level_text(label): label for labels in reversed(own_classes) for label in labels}.values()
     classes = sorted(distinct, key=lambda label: (isinstance(label, str), label))
     numbers = [np.array(match_levels(labels, classes)) for labels in own_classes]
-    parts = []
+    parts, row_costs = [], []
     for (tree, data), target, known, present in zip(
         trials, targets, numbers, numbers[len(trials) :], strict=False
     ):
         answers = tree.router.answers(tree.router.code(data.table))
         shares = np.zeros((len(answers), len(classes)))
         shares[:, known] = answers
-        majority = np.full(len(answers), known[tree.decisions[0]])
+        majority = np.full(len(answers), known[tree.values[0].argmax()])
+        if tree.outcome.costs is not None:
+            costs = 1 - np.eye(len(classes))
+            costs[np.ix_(known, known)] = tree.outcome.costs
+            decided = known[[tree.decide(answers), np.full(len(answers), tree.decisions[0])]]
+            row_costs.append(costs[present[target.values.astype(np.intp)], decided])
         parts.append((present[target.values.astype(np.intp)], known[tree.decide(answers)], majority, shares))
     actual, predicted, majority, shares = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    shares = np.minimum(shares, 1)
+    cost, baseline_cost = np.average(np.hstack(row_costs), 1, weights).tolist() if row_costs else (None, None)
     labels = np.arange(len(classes))
     occurring = np.unique(actual if weights is None else actual[weights > 0])
     aucs = [
@@ -193,6 +200,8 @@ def _class_scores(trials: list[tuple[Tree, Labelled]], weights: Array | None) ->
             log_loss=float(metrics.log_loss(actual, shares, labels=labels, sample_weight=weights))
             if classes[1:]
             else 0.0,
+            cost=cost,
+            baseline_cost=baseline_cost,
             classes=classes,
             precision=[None if np.isnan(value) else value for value in precision.tolist()],
             recall=[None if np.isnan(value) else value for value in recall.tolist()],

@@ -19,7 +19,7 @@ from plaintree.prune.held_out import HeldOut, check_prunable_range, hold_out
 from plaintree.prune.merge import merge_leaves
 from plaintree.prune.pruned import Pruned
 from plaintree.prune.reduced_error import choose_pruning_rows, prune_on
-from plaintree.settings import Settings
+from plaintree.settings import AUTO_SETTINGS, Settings
 from plaintree.tree.tree import Tree
 from plaintree.workers import Progress, Workers
 
@@ -29,6 +29,10 @@ class Model:
     tree: Tree
     settings: Settings
     pruning_table: PruningTable | None = None
+    history: tuple[str, ...] = ()  # Sentences on how a search chose the tree, and on each edit since.
+    is_searched: bool = (
+        False  # Whether "auto" was asked for. On few rows, `settings` are a classic learner's.
+    )
 
     def resized(
         self, leaves: int | None = None, alpha: float | None = None, rule: str | None = None
@@ -56,7 +60,7 @@ class Model:
         elif table is not None and rule is not None:
             row = table.row_by_rule(rule)
         table = None if table is None else replace(table, chosen=row)
-        return Model(_finished(links.cut(alphas[row]), self.settings), self.settings, table)
+        return replace(self, tree=_finished(links.cut(alphas[row]), self.settings), pruning_table=table)
 
 
 class Course(NamedTuple):
@@ -83,8 +87,35 @@ def learn(
 ) -> Model:
     """Grow a tree and prune it. `pruning_data` is (X, y) or (X, y, weights), for reduced-error pruning."""
     data = prepare(X, y, settings, sample_weight)
+    if settings.algorithm == "auto" and pruning_data is None:
+        return _learn_by_search(data, settings, progress)
     with Workers(settings.n_jobs, data.n_cells, progress) as workers:
         return run_course(Grower(data, settings, workers), pruning_data).model
+
+
+def _learn_by_search(data: TrainingSet, settings: Settings, progress: Progress | None) -> Model:
+    n_rows = data.table.n_rows
+    if n_rows >= MIN_ROWS and len(data.table.columns) > 1:
+        from plaintree.auto.search import search
+
+        if not settings.is_classification:
+            check_prunable_range(data.target.values)
+        with Workers(settings.n_jobs, 20 * data.n_cells, progress) as workers:
+            tree, history = search(data, settings, workers)
+        return Model(_finished(tree, settings), settings, history=tuple(history), is_searched=True)
+    chosen = {name: getattr(settings, name) for name in AUTO_SETTINGS}
+    algorithm = "c4.5" if settings.is_classification and n_rows < MIN_ROWS else "cart"
+    if chosen["min_samples_leaf"] == 1:
+        del chosen["min_samples_leaf"]
+    plain = Settings.of(algorithm, settings.is_classification, **chosen)
+    with Workers(settings.n_jobs, data.n_cells, progress) as workers:
+        model = run_course(Grower(data, plain, workers)).model
+    reason = (
+        f"under {MIN_ROWS} rows are too few to search on"
+        if n_rows < MIN_ROWS
+        else "one column needs no search"
+    )
+    return replace(model, history=(f"This is plain {plain.preset.title}: {reason}.",), is_searched=True)
 
 
 def pruning_method(settings: Settings, n_rows: int) -> str | None:
@@ -113,7 +144,8 @@ def run_course(grower: Grower, pruning_data: tuple[Any, ...] | None = None) -> C
     if table is not None:
         pruned = pruned._replace(tree=table.tree(table.chosen))
     elif method == "error":
-        pruned = prune_by_estimate(grown, data, settings, grower.workers)
+        pruned = prune_by_estimate(grown, grower.weighted, settings, grower.workers)
+        pruned = pruned._replace(tree=grower.settle(pruned.tree))
     elif is_grown_on is not None:
         pruned = prune_on(grown, hold_out(data, ~is_grown_on), settings)
     elif pruning_data is not None:

@@ -39,6 +39,8 @@ def save_model(model: Model, path: FilePath) -> None:
         "features": [feature._asdict() for feature in tree.features],
         "is_named": tree.is_named,
         "is_weighted": tree.is_weighted,
+        "is_searched": model.is_searched,
+        "history": model.history,
         "tree": tree_to_json(tree),
         "pruning_table": table
         and {name: getattr(table, name).tolist() for name in _TABLE_FIELDS}
@@ -74,17 +76,25 @@ def load_model(path: FilePath) -> Model:
         return _model_from_json(content)
     except KeyError as error:
         raise ModelFileError(f"{path} is damaged: it lacks the entry {error}.") from None
-    except (ValueError, TypeError, OverflowError) as error:
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise ModelFileError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
 
 
 def _plain(value: Any) -> Any:
     """A setting as JSON. A dict becomes pairs, as its keys need not be text."""
+    if hasattr(value, "columns") and hasattr(value, "index"):  # A cost matrix with labels.
+        value = value.to_dict("index")
     if isinstance(value, Mapping):
         return {"pairs": [[_plain(key), _plain(item)] for key, item in value.items()]}
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
         return [_plain(item) for item in value]
     return None if value is None else as_level(value)
+
+
+def _setting(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {tuple(key) if isinstance(key, list) else key: _setting(item) for key, item in value["pairs"]}
 
 
 def _outcome_to_json(outcome: Outcome) -> dict[str, Any]:
@@ -96,15 +106,12 @@ def _outcome_to_json(outcome: Outcome) -> dict[str, Any]:
         "classes": _plain(outcome.classes),
         "class_type": {"O": "text", "U": "unicode", "S": "bytes"}.get(dtype.kind, dtype.name),
         "tie_order": outcome.tie_order,
+        "costs": None if outcome.costs is None else outcome.costs.ravel().tolist(),
     }
 
 
 def _model_from_json(content: dict[str, Any]) -> Model:
-    chosen: dict[str, Any] = {
-        key: dict(value["pairs"]) if isinstance(value, dict) else value
-        for key, value in dict(content["settings"]).items()
-    }
-    settings = Settings(**chosen)
+    settings = Settings(**{key: _setting(value) for key, value in dict(content["settings"]).items()})
     outcome = _outcome_from_json(content["target"])
     require(
         settings.is_classification is (outcome.classes is not None), "the target does not fit the settings"
@@ -139,7 +146,12 @@ def _model_from_json(content: dict[str, Any]) -> Model:
         table = PruningTable(
             read_tree(table["grown"]), alphas, n_leaves, errors, standard_errors, table["chosen"]
         )
-    return Model(read_tree(content["tree"]), settings, table)
+    history, is_searched = content["history"], content["is_searched"]
+    require(
+        isinstance(history, list) and set(map(type, history)) <= {str}, "the history is not a list of texts"
+    )
+    require(type(is_searched) is bool, "a flag is not true or false")
+    return Model(read_tree(content["tree"]), settings, table, tuple(history), is_searched)
 
 
 def _levels_from_json(levels: Any, name: str) -> tuple[Any, ...]:
@@ -175,4 +187,8 @@ def _outcome_from_json(content: Any) -> Outcome:
     require(
         len(order) > 0 and sorted(order) == list(range(len(labels))), "the order of the classes is incomplete"
     )
-    return Outcome(name, classes, tuple(order))
+    costs = content["costs"]
+    if costs is not None:
+        costs = numbers(costs, "costs", len(order) ** 2).reshape(len(order), -1)
+        require(costs.min() >= 0 and 0 < costs.max() <= 1e100, "a cost is out of range")
+    return Outcome(name, classes, tuple(order), costs)

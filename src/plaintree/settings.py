@@ -59,7 +59,29 @@ PRESETS = {
         missing=("learned", "surrogate"),
         pruning="cv",
     ),
+    "auto": Preset(
+        "Auto",
+        class_criteria=("entropy",),
+        value_criteria=("squared_error",),
+        missing=("learned",),
+        pruning=None,
+    ),
 }
+CLASSIC_ALGORITHMS = ("id3", "c4.5", "cart")
+
+# The search chooses everything else by itself.
+AUTO_SETTINGS = (
+    "max_depth",
+    "min_samples_leaf",
+    "max_leaf_nodes",
+    "class_weight",
+    "costs",
+    "monotonic_cst",
+    "categorical_features",
+    "ordered",
+    "random_state",
+    "n_jobs",
+)
 
 PRUNING_METHODS = (None, "error", "reduced_error", "cv")
 
@@ -81,6 +103,8 @@ class Settings:
     min_impurity_decrease: float = 0.0
     max_features: float | str | None = None
     class_weight: Any = None
+    costs: Any = None
+    monotonic_cst: Any = None
     categorical_features: Any = None
     ordered: Any = None
     max_surrogates: int = 5
@@ -101,6 +125,9 @@ class Settings:
         criteria = preset.class_criteria if is_classification else preset.value_criteria
         if not criteria:
             raise SettingError(f"{preset.title} predicts classes only. Use CART for a numeric target.")
+        refused = [name for name in chosen if name not in AUTO_SETTINGS] if algorithm == "auto" else []
+        if refused:
+            raise SettingError(f"The auto search takes no {refused[0]}: that is for id3, c4.5 or cart.")
         defaults: dict[str, Any] = {
             "criterion": criteria[0],
             "missing": preset.missing[0],
@@ -128,6 +155,8 @@ class Settings:
         for name, (is_valid, expectation) in _RANGES.items():
             if not is_valid(getattr(self, name)):
                 raise SettingError(f"{name} must be {expectation}, not {getattr(self, name)!r}.")
+        if self.costs is not None and not self.is_classification:
+            raise SettingError("costs are for classes, so they cannot serve a regression tree.")
         if self.cp is not None and self.ccp_alpha is not None:
             raise SettingError("Give ccp_alpha or cp, not both: each sets the size of the tree.")
 
@@ -144,6 +173,10 @@ def _is_whole(value: Any, least: float) -> bool:
 def _is_between(value: Any, low: float, high: float) -> bool:
     is_number = isinstance(value, int | float | np.integer | np.floating) and type(value) is not bool
     return is_number and bool(low <= value <= high)
+
+
+def _is_collection(value: Any) -> bool:
+    return value is None or (isinstance(value, Iterable) and not isinstance(value, str))
 
 
 def _is_share(value: Any) -> bool:
@@ -168,6 +201,8 @@ _RANGES: dict[str, tuple[Any, str]] = {
         lambda v: v is None or isinstance(v, Mapping) or (isinstance(v, str) and v == "balanced"),
         'None, "balanced" or a dict from class to weight',
     ),
+    "costs": (_is_collection, "None, a matrix, or a dict from (actual, predicted) to cost"),
+    "monotonic_cst": (_is_collection, "None, a list of 1, 0 and -1, or a dict from column to direction"),
     "categorical_features": (lambda v: v is None or isinstance(v, Iterable), "None or a list of columns"),
     "ordered": (lambda v: v is None or isinstance(v, Iterable), "None or a dict from column to levels"),
     "max_surrogates": (lambda v: _is_whole(v, 0), "a whole number from 0"),

@@ -17,7 +17,7 @@ from plaintree.cli.printing import add_json_option, print_json
 from plaintree.errors import SettingError
 from plaintree.model_file import load_model
 from plaintree.progress import progress_line
-from plaintree.settings import PRESETS
+from plaintree.settings import CLASSIC_ALGORITHMS, PRESETS
 
 if TYPE_CHECKING:
     from plaintree.evaluation import Evaluation
@@ -71,7 +71,7 @@ def _of_new_fits(arguments: argparse.Namespace) -> "dict[str, Evaluation]":
         raise SettingError("--compare fits every algorithm, so leave out --algorithm.")
     if arguments.compare and not is_classification:
         raise SettingError("--compare needs a target of classes: ID3 and C4.5 do not predict numbers.")
-    algorithms: list[str | None] = list(PRESETS) if arguments.compare else [None]
+    algorithms: list[str | None] = list(CLASSIC_ALGORITHMS) if arguments.compare else [None]
     test = arguments.test and read_like(arguments.test, data.table.features, data.y.name, arguments)
     pruning_data = pruning_rows(arguments, data)
     evaluations = {}

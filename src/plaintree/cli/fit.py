@@ -7,12 +7,11 @@ from pathlib import Path
 
 from plaintree.cli.inputs import read_training
 from plaintree.cli.learning import add_learning_options, fit_model, settings_from
-from plaintree.cli.printing import add_printing_options, print_model
+from plaintree.cli.printing import SCREENFUL, add_printing_options, print_model
 from plaintree.model_file import save_model
 from plaintree.output import check_output
 from plaintree.render.text import is_cut_short
 
-SCREENFUL = 40
 
 _log = logging.getLogger("plaintree")
 

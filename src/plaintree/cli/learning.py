@@ -11,7 +11,10 @@ from plaintree.data.labelled import Labelled
 from plaintree.model import Model, learn, pruning_method
 from plaintree.progress import progress_line
 from plaintree.prune.cross_validation import MIN_ROWS
-from plaintree.settings import PRESETS, Settings
+from plaintree.settings import AUTO_SETTINGS, PRESETS, Settings
+
+_CART_SETTINGS = {"criterion", "missing", "max_surrogates", "ccp_alpha", "cp", "cv_folds", "cv_rule"}
+_WAYS = {"up": 1, "down": -1}
 
 _log = logging.getLogger("plaintree")
 
@@ -43,7 +46,7 @@ def add_learning_options(parser: argparse.ArgumentParser) -> None:
         "--algorithm",
         type=str.lower,
         choices=list(PRESETS),
-        help="default: c4.5 for classes, cart for numbers",
+        help="default: auto, or c4.5 or cart if an option needs them",
     )
     add("--criterion", metavar="NAME", help="CART: gini, entropy; squared_error, absolute_error, poisson")
     add("--missing", metavar="HOW", help="CART: learned (default) or surrogate")
@@ -109,6 +112,11 @@ def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
         field.name: getattr(arguments, field.name) for field in fields(Settings) if field.name in arguments
     }
     chosen.pop("ordered", None)  # The file reader has applied it.
+    if "cost" in arguments:
+        chosen["costs"] = {(actual, predicted): cost for actual, predicted, cost in arguments.cost}
+    if "monotonic" in arguments:
+        ways = (text.rpartition("=") for text in arguments.monotonic)
+        chosen["monotonic_cst"] = {name: _WAYS.get(way, way) for name, _, way in ways}
     if arguments.pruning_data:
         chosen.setdefault("pruning", "reduced_error")
     if chosen.get("pruning") == "none":
@@ -120,9 +128,17 @@ def settings_from(
     arguments: argparse.Namespace, is_classification: bool, algorithm: str | None = None
 ) -> Settings:
     chosen = given_settings(arguments)
-    needs_cart = not is_classification or "criterion" in chosen or "missing" in chosen
-    named = chosen.pop("algorithm", "cart" if needs_cart else "c4.5")
+    named = chosen.pop("algorithm", None) or _algorithm_for(chosen, is_classification, arguments)
     return Settings.of(algorithm or named, is_classification, **chosen)
+
+
+def _algorithm_for(chosen: dict[str, Any], is_classification: bool, arguments: argparse.Namespace) -> str:
+    """The search, unless an option belongs to a classic algorithm."""
+    wants_table = getattr(arguments, "pruning_table", False)
+    if set(chosen) <= set(AUTO_SETTINGS) and not wants_table:
+        return "auto"
+    is_carts = wants_table or chosen.get("pruning") == "cv" or _CART_SETTINGS & set(chosen)
+    return "cart" if is_carts or not is_classification else "c4.5"
 
 
 def pruning_rows(arguments: argparse.Namespace, data: Labelled) -> Labelled | None:

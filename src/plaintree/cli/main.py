@@ -20,6 +20,7 @@ COMMANDS = {
     "show": "print or draw a saved model",
     "report": "write a one-file HTML report on a tree",
     "export": "write a saved model as SQL, Python or ONNX",
+    "edit": "force a split, collapse or regrow a node, or refresh a saved model on new data",
     "inspect": "show how a file's columns are read",
 }
 

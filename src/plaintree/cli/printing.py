@@ -9,8 +9,9 @@ from plaintree.model import Model
 from plaintree.render.pruning import pruning_text
 from plaintree.render.records import node_records
 from plaintree.render.text import tree_text
-from plaintree.render.wording import count_text
+from plaintree.render.wording import count_text, printable
 
+SCREENFUL = 40
 _TABLE_ROWS = 30
 
 
@@ -48,6 +49,8 @@ def print_model(model: Model, arguments: argparse.Namespace, max_lines: int | No
     leaves = count_text(tree.n_leaves, "leaf", "leaves")
     print(f"{model.settings.preset.title} {kind} tree: {leaves}, depth {tree.depth}\n")
     print(tree_text(tree, arguments.node, arguments.depth, max_lines))
+    for sentence in model.history:
+        print(printable(sentence))
     if arguments.pruning_table and table is not None:
         print(f"\n{pruning_text(table, max_lines and _TABLE_ROWS)}")
 
@@ -62,6 +65,7 @@ def _record(model: Model, arguments: argparse.Namespace) -> dict[str, Any]:
         "columns": [feature.name for feature in tree.features],
         "leaves": tree.n_leaves,
         "depth": tree.depth,
+        "history": model.history,
         "blends_gaps": tree.root.blends,
         "importances": tree.importances().tolist(),
         "nodes": node_records(tree, arguments.node, arguments.depth),

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from plaintree.data.arrays import as_category, as_level
-from plaintree.data.table import Array, Column, Kind, Table, find_name, level_text, match_levels
+from plaintree.data.controls import cost_matrix, directions_of, find_columns
+from plaintree.data.table import Array, Column, Kind, Table, level_text, match_levels
 from plaintree.data.target import Target, as_weights
 from plaintree.errors import DataError, SettingError
 from plaintree.limits import check_classes, check_levels, check_shape
@@ -23,6 +24,21 @@ class TrainingSet:
     table: Table
     target: Target
     weights: Array | None  # All positive, and at least 1 on average. None if all are 1.
+    directions: Array | None = None  # By column: 1 or -1 where predictions may only rise or fall with it.
+
+    def take(self, rows: Array, weights: Array | None = None) -> "TrainingSet":
+        """Some rows, with their own weights or others. Every column keeps all its levels."""
+        columns = [column._replace(is_declared=True) for column in self.table.columns]
+        table = replace(self.table, columns=columns).take(rows)
+        if weights is None and self.weights is not None:
+            weights = self.weights[rows]
+        return replace(
+            self, table=table, target=replace(self.target, values=self.target.values[rows]), weights=weights
+        )
+
+    @property
+    def total_weight(self) -> float:
+        return self.table.n_rows if self.weights is None else float(self.weights.sum())
 
     @property
     def n_cells(self) -> int:
@@ -56,7 +72,11 @@ def training_set(table: Table, target: Target, sample_weight: Any, settings: Set
             weights = None
     if settings.criterion == "poisson" and (target.values.min() < 0 or target.values.max() == 0):
         raise DataError("The Poisson criterion needs a target that is never negative and not always 0.")
-    return TrainingSet(_with_kinds(table, settings), target, weights)
+    if settings.costs is not None:
+        outcome = replace(target.outcome, costs=cost_matrix(settings.costs, target.outcome))
+        target = replace(target, outcome=outcome)
+    directions = directions_of(settings.monotonic_cst, table.names, target.outcome)
+    return TrainingSet(_with_kinds(table, settings, directions), target, weights, directions)
 
 
 def row_weights(target: Target, sample_weight: Any, class_weight: Any) -> Array | None:
@@ -86,20 +106,7 @@ def _class_factors(class_weight: Any, classes: Array, labels: Array, weights: Ar
     return factors
 
 
-def find_columns(wanted: Iterable[Any], names: list[str], setting: str) -> list[int]:
-    """Positions of columns that are given by name, by position or as a mask."""
-    keys = [wanted] if isinstance(wanted, str) else list(wanted)
-    if keys and all(isinstance(key, bool | np.bool_) for key in keys):
-        if len(keys) != len(names):
-            raise SettingError(f"{setting} is a mask of {len(keys)}, but there are {len(names)} columns.")
-        return [position for position, key in enumerate(keys) if key]
-    for key in keys:
-        if not isinstance(key, str) and not (isinstance(key, Integral) and 0 <= int(key) < len(names)):
-            raise SettingError(f"{setting} holds {key!r}, which is no column's name or position.")
-    return [find_name(key, names) if isinstance(key, str) else int(key) for key in keys]
-
-
-def _with_kinds(table: Table, settings: Settings) -> Table:
+def _with_kinds(table: Table, settings: Settings, directions: Array | None) -> Table:
     columns = list(table.columns)
     chosen = settings.categorical_features
     if chosen is not None and not (isinstance(chosen, str) and chosen == "from_dtype"):
@@ -112,8 +119,19 @@ def _with_kinds(table: Table, settings: Settings) -> Table:
         levels = list(orders.values()) if isinstance(orders, Mapping) else [None] * len(positions)
         for position, order in zip(positions, levels, strict=True):
             columns[position] = as_ordered(columns[position], order)
+    constrained = [] if directions is None else directions.nonzero()[0].tolist()
+    for position in constrained:
+        feature = columns[position].feature
+        if feature.kind == Kind.CATEGORY:
+            if not all(isinstance(level, bool) for level in feature.levels):
+                raise SettingError(
+                    f"monotonic_cst needs an order, and {feature.name!r} has none. See `ordered`."
+                )
+            columns[position] = as_ordered(columns[position], [False, True])
     if settings.preset.counts_are_categories:
-        columns = [as_category(column) if _has_few_whole_values(column) else column for column in columns]
+        for position, column in enumerate(columns):
+            if position not in constrained and _has_few_whole_values(column):
+                columns[position] = as_category(column)
     for column in columns:
         check_levels(column.name, len(column.feature.levels))
     return table.with_columns(columns)

@@ -1,23 +1,23 @@
 """What all the estimators share. Parameters are dataclass fields, so each is declared once."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import Bunch, Tags
+from sklearn.utils import Tags
 from sklearn.utils.validation import column_or_1d
 
 from plaintree.data.table import Array
 from plaintree.errors import DataError
 from plaintree.estimators.drawing import Drawing
+from plaintree.estimators.editing import Editing
 from plaintree.estimators.explaining import Explaining
 from plaintree.estimators.exporting import Exporting
 from plaintree.model import Model, learn
 from plaintree.model_file import save_model
 from plaintree.output import FilePath
 from plaintree.progress import progress_line
-from plaintree.prune.cost_complexity import WeakestLinks
 from plaintree.prune.cross_validation import PruningTable
 from plaintree.settings import Settings
 
@@ -26,25 +26,15 @@ if TYPE_CHECKING:
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class TreeEstimator(Explaining, Drawing, Exporting, BaseEstimator):
+class TreeEstimator(Explaining, Drawing, Exporting, Editing, BaseEstimator):
     algorithm: ClassVar[str]
 
     max_depth: int | None = None
-    min_samples_split: float = 2
     min_samples_leaf: float = 1
-    min_weight_fraction_leaf: float = 0.0
     max_leaf_nodes: int | None = None
-    min_impurity_decrease: float = 0.0
-    max_features: float | str | None = None
+    monotonic_cst: Any = None
     categorical_features: Any = None
     ordered: Any = None
-    pruning: str | None = None
-    ccp_alpha: float | None = None
-    cp: float | None = None
-    cv_folds: int = 10
-    cv_rule: str = "min"
-    pruning_fraction: float = 1 / 3
-    merge_leaves: bool = False
     random_state: Any = None
     n_jobs: int | None = None
     verbose: bool = False
@@ -96,23 +86,13 @@ class TreeEstimator(Explaining, Drawing, Exporting, BaseEstimator):
         return self._model().pruning_table
 
     @property
+    def history_(self) -> str:
+        """How a search chose the tree and why, and the edits since. Empty for a classic tree as fitted."""
+        return "\n".join(self._model().history)
+
+    @property
     def feature_importances_(self) -> Array:
         return self.tree_.importances()
-
-    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
-        """The `ccp_alphas` at which the unpruned tree shrinks, and the `impurities` of its leaves."""
-        settings = replace(self._settings(), pruning=None, ccp_alpha=None, cp=None, merge_leaves=False)
-        alphas, impurities = WeakestLinks(learn(X, self._one_column(y), settings, sample_weight).tree).path()
-        return Bunch(ccp_alphas=alphas, impurities=impurities)
-
-    def prune(
-        self, *, leaves: int | None = None, alpha: float | None = None, rule: str | None = None
-    ) -> Self:
-        """A new model with another tree of the weakest-link sequence, without refitting.
-
-        Give the most `leaves` allowed, an `alpha`, or the `rule` "min" or "1se".
-        """
-        return clone(self)._adopt(self._model().resized(leaves, alpha, rule))
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON, for `plaintree.load` and the command line."""
@@ -133,6 +113,9 @@ class TreeEstimator(Explaining, Drawing, Exporting, BaseEstimator):
             is_nested = len(getattr(y, "shape", ())) > 1
         return column_or_1d(np.asarray(y), warn=True) if is_nested else y
 
+    def _with_model(self, model: Model) -> Self:
+        return clone(self)._adopt(model)
+
     def _adopt(self, model: Model) -> Self:
         self.model_ = model
         tree = model.tree
@@ -148,7 +131,7 @@ class TreeEstimator(Explaining, Drawing, Exporting, BaseEstimator):
 @dataclass(kw_only=True, repr=False, eq=False)
 class TreeClassifier(ClassifierMixin, TreeEstimator):
     class_weight: Any = None
-    confidence: float = 0.25
+    costs: Any = None
 
     def predict_proba(self, X: Any) -> Array:
         """The class shares in each row's leaf, in the order of `classes_`."""

@@ -1,6 +1,6 @@
 """Access to the fitted model, for the estimator and its mixins."""
 
-from typing import Any
+from typing import Any, Self
 
 from sklearn.exceptions import NotFittedError
 
@@ -22,6 +22,10 @@ class Fitted:
             return self.model_
         except AttributeError:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
+
+    def _with_model(self, model: Model) -> Self:
+        """A new estimator with the same parameters and another model."""
+        raise NotImplementedError
 
     def _code(self, X: Any) -> Coded:
         return self.tree_.router.code(X, self.n_jobs, type(self).__name__)

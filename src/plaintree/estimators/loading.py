@@ -3,19 +3,19 @@
 from dataclasses import fields
 
 from plaintree.estimators.base import TreeEstimator
-from plaintree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from plaintree.estimators.classic import C45Classifier, CARTClassifier, ID3Classifier
 from plaintree.model_file import load_model
 from plaintree.output import FilePath
 
-_CLASSIFIERS = {
-    estimator.algorithm: estimator for estimator in (ID3Classifier, C45Classifier, CARTClassifier)
-}
+_CLASSIFIERS = {estimator.algorithm: estimator for estimator in (ID3Classifier, C45Classifier, CARTClassifier, AutoTreeClassifier)}
+_REGRESSORS = {estimator.algorithm: estimator for estimator in (CARTRegressor, AutoTreeRegressor)}
 
 
 def load(path: FilePath) -> TreeEstimator:
     """The fitted estimator that `save` or `plaintree fit -o` wrote. A bad file raises `ModelFileError`."""
     model = load_model(path)
     settings = model.settings
-    estimator = _CLASSIFIERS[settings.algorithm] if settings.is_classification else CARTRegressor
+    algorithm = "auto" if model.is_searched else settings.algorithm
+    estimator = (_CLASSIFIERS if settings.is_classification else _REGRESSORS)[algorithm]
     names = [field.name for field in fields(estimator) if hasattr(settings, field.name)]
     return estimator(**{name: getattr(settings, name) for name in names})._adopt(model)

@@ -11,6 +11,9 @@ import numpy as np
 
 from plaintree.data.table import Array
 from plaintree.data.training import TrainingSet
+from plaintree.grow.costs import weigh_by_costs
+from plaintree.grow.monotonic import make_monotonic, without_flat_splits
+from plaintree.grow.refill import refill
 from plaintree.grow.rules import make_problem, make_rules
 from plaintree.grow.sorting import select_rows, sort_rows
 from plaintree.grow.task import Engine, Task, site_sizes
@@ -20,6 +23,7 @@ from plaintree.kernels.advance import DIVIDE, OPEN, PARTITION, SEARCH, WHOLE_SUB
 from plaintree.kernels.layout import Rows
 from plaintree.kernels.search import next_random
 from plaintree.settings import Settings
+from plaintree.tree.surgery import side_by_side
 from plaintree.tree.tree import Tree
 from plaintree.workers import Workers
 
@@ -37,6 +41,7 @@ class Grower:
         self.data = data
         self.settings = settings
         self.workers = workers
+        self.weighted = weigh_by_costs(data)
         self.problem = make_problem(data, settings)
         # Sharing a gap row among branches needs weights, and room for the copies.
         self.shares_gaps = settings.missing == "fractional" and any(
@@ -46,7 +51,7 @@ class Grower:
 
     def sorted_rows(self, is_wanted: Array | None = None) -> Rows:
         """Rows for one tree to rearrange. All of them can be had without a copy, so ask for those last."""
-        rows, data = self._sorted, self.data
+        rows, data = self._sorted, self.weighted
         if rows is None:
             if self.shares_gaps and data.weights is None:
                 data = replace(data, weights=np.ones(data.table.n_rows))
@@ -62,17 +67,23 @@ class Grower:
         )
 
     def grow(self, is_wanted: Array | None = None, activity: str = "Growing", collapses: bool = True) -> Tree:
-        data, settings = self.data, self.settings
+        data, settings = self.weighted, self.settings
         tasks = _Growth(self, self.sorted_rows(is_wanted), activity).run()
-        nodes, values, tests, levels, stand_ins = _join(tasks)
-        tree, _ = Tree(
-            data.table.features, data.target.outcome, nodes, values, tests, levels,
-            data.table.is_named, data.weights is not None, settings.missing == "surrogate",
-        ).renumbered(stand_ins)  # fmt: skip
+        tree = _join(tasks, data, settings.missing == "surrogate")
         if collapses and settings.preset.collapses:
             tree = tree.cut(collapsed_nodes(tree))
         set_thresholds(tree.tests, data.table, settings.preset.threshold_is_data_value, is_wanted)
-        return tree
+        return self.settle(tree, is_wanted)
+
+    def settle(self, tree: Tree, is_wanted: Array | None = None) -> Tree:
+        """Undo the weighting by costs, and make the predictions obey any monotonic constraints."""
+        data = self.data
+        if data is not self.weighted:
+            tree = refill(
+                tree, data if is_wanted is None else data.take(np.flatnonzero(is_wanted)), self.settings
+            )
+            tree.nodes["chosen_by"][~tree.is_leaf] = layout.WITH_COSTS
+        return tree if data.directions is None else without_flat_splits(make_monotonic(tree, data.directions))
 
 
 def collapsed_nodes(tree: Tree) -> Array:
@@ -235,35 +246,33 @@ class _Growth:
                 offer(task, children.tolist())
 
 
-def _join(tasks: list[Task]) -> tuple[Array, Array, Array, Array, Array]:
-    """Lay the tasks' nodes, values, tests and levels end to end. Each seed stands in for its original."""
-    sizes = np.array([task.focus[["n_nodes", "n_tests", "n_levels"]].item() for task in tasks])
-
-    def joined(name: str, size: int) -> Array:
-        parts = [getattr(task.shoot, name)[:count] for task, count in zip(tasks, sizes[:, size], strict=True)]
-        # As bytes, because NumPy copies records field by field.
-        return (
-            parts[0]
-            if len(parts) == 1
-            else np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+def _join(tasks: list[Task], data: TrainingSet, has_surrogates: bool) -> Tree:
+    """The tasks' pieces as one tree, in which each seed stands in for its original."""
+    table, pieces = data.table, []
+    features = table.features
+    for task in tasks:
+        shoot, (n_nodes, n_tests, n_levels) = (
+            task.shoot,
+            task.focus[["n_nodes", "n_tests", "n_levels"]].item(),
         )
-
-    nodes, values, tests, levels = (
-        joined("nodes", 0),
-        joined("values", 0),
-        joined("tests", 1),
-        joined("levels", 2),
-    )
-    stand_ins = np.arange(len(nodes))
-    if len(tasks) > 1:
-        starts = sizes.cumsum(axis=0) - sizes
-        nodes["first_child"] += starts[:, 0].repeat(sizes[:, 0])
-        nodes["first_test"] += starts[:, 1].repeat(sizes[:, 0])
-        for end in ("level_start", "level_stop"):
-            tests[end] += starts[:, 2].repeat(sizes[:, 1])
-        first_node = dict(zip(tasks, starts[:, 0].tolist(), strict=True))
-        for task in tasks:
-            if task.parent is not None:
-                parent, originals = task.parent
-                stand_ins[first_node[parent] + originals] = first_node[task] + np.arange(len(originals))
-    return nodes, values, tests, levels, stand_ins
+        arrays = shoot.nodes[:n_nodes], shoot.values[:n_nodes], shoot.tests[:n_tests], shoot.levels[:n_levels]
+        pieces.append(
+            Tree(
+                features,
+                data.target.outcome,
+                *arrays,
+                table.is_named,
+                data.weights is not None,
+                has_surrogates,
+            )
+        )
+    if len(tasks) == 1:
+        return pieces[0].renumbered()[0]
+    whole, starts = side_by_side(pieces)
+    first_nodes = dict(zip(tasks, starts.tolist(), strict=True))
+    stand_ins = np.arange(whole.n_nodes)
+    for task in tasks:
+        if task.parent is not None:
+            parent, originals = task.parent
+            stand_ins[first_nodes[parent] + originals] = first_nodes[task] + np.arange(len(originals))
+    return whole.renumbered(stand_ins)[0]

@@ -36,14 +36,15 @@ def make_problem(data: TrainingSet, settings: Settings) -> Problem:
     n_levels = np.array(
         [max(len(feature.levels), 1) if feature.kind in by_level else 0 for feature in data.table.features]
     )
-    has_many = n_levels >= MANY_LEVELS * (data.table.n_rows if data.weights is None else data.weights.sum())
+    directions = np.zeros(len(n_levels)) if data.directions is None else data.directions
+    n_levels[directions != 0] = 0
+    has_many = n_levels >= MANY_LEVELS * data.total_weight
     xlogx = np.zeros(1)
     if CRITERIA[settings.criterion] == layout.ENTROPY:
         xlogx = np.arange(data.table.n_rows + 1.0)
         xlogx[1:] *= np.log2(xlogx[1:])
-    return Problem(
-        np.require(data.target.values, np.float64, ["C", "W"]), n_levels, ~has_many | has_many.all(), xlogx
-    )
+    target = np.require(data.target.values, np.float64, ["C", "W"])
+    return Problem(target, n_levels, ~has_many | has_many.all(), directions, xlogx)
 
 
 def make_rules(data: TrainingSet, settings: Settings, problem: Problem, n_rows: int, weight: float) -> Rules:

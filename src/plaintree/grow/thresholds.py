@@ -26,6 +26,7 @@ def set_thresholds(tests: Array, table: Table, to_data_values: bool, rows: Array
         )
         return
     order = columns.argsort(kind="stable")
+    floats = []  # Shortened all at once, as that costs the same for one column as for many.
     for chosen in np.split(order, np.flatnonzero(np.diff(columns[order])) + 1) if len(cuts) else []:
         column = table.columns[columns[chosen[0]]]
         low, high = column.values[low_rows[chosen]], column.values[high_rows[chosen]]
@@ -33,14 +34,17 @@ def set_thresholds(tests: Array, table: Table, to_data_values: bool, rows: Array
         if to_data_values:
             known = column.values[~column.is_missing() if rows is None else rows & ~column.is_missing()]
             known.sort()
-        if low.dtype.kind == "f":
-            tests["threshold"][cuts[chosen]] = (
-                short_midpoints(low, high) if known is None else _drop(low, high, known)
-            )
+        if low.dtype.kind == "f" and known is None:
+            floats.append((cuts[chosen], low, high))
+        elif low.dtype.kind == "f" and known is not None:
+            tests["threshold"][cuts[chosen]] = _drop(low, high, known)
         else:
             exact = _whole_thresholds(column, low, high, known)
             tests["threshold"][cuts[chosen]] = [float(threshold) for threshold in exact]
             tests["remainder"][cuts[chosen]] = [threshold - int(float(threshold)) for threshold in exact]
+    if floats:
+        chosen, low, high = map(np.concatenate, zip(*floats, strict=True))
+        tests["threshold"][chosen] = short_midpoints(low, high)
 
 
 def _midpoints(low: Array, high: Array) -> Array:

@@ -91,7 +91,7 @@ def _open(
         gather_words(source.words, rows.words, start, stop, site)
     start_tally(rows, site, node, focus["width"], shoot.total)
     if rules.n_classes:
-        prepare_classes(rows, site, value, focus["width"], shoot.total, scratch.class_slots)
+        prepare_classes(rows, site, value, focus, shoot.total, scratch.class_slots)
     else:
         prepare_values(rules, rows, site, focus, shoot.total)
     if rules.max_features < len(shoot.candidates):

@@ -95,7 +95,7 @@ def measure_classes(
 
 @inlined
 def prepare_classes(
-    rows: Rows, site: Record, counts: Array, width: int, total: Array, class_slots: Array
+    rows: Rows, site: Record, counts: Array, focus: Record, total: Array, class_slots: Array
 ) -> None:
     start, stop = site["start"], site["stop"]
     slot, amount, mass = rows.slot[start:stop], rows.amount[start:stop], rows.mass[start:stop]
@@ -106,7 +106,8 @@ def prepare_classes(
             n_present += 1
             if rarest < 0 or counts[label] <= counts[rarest]:
                 rarest = label
-    if width == 1:
+    focus["sign"] = 1.0 if rarest else -1.0
+    if focus["width"] == 1:
         amounts = 0.0
         for row in range(len(slot)):
             amount[row] = (slot[row] == rarest) * _weight_of(mass, row)
@@ -174,7 +175,7 @@ def measure_values(
         elif rules.criterion == POISSON:
             observed, ratio = height + low * scale, max((height - mean) / (mean + low * scale), -1 + 1e-16)
             loss += _weight_of(weight, row) * (observed * math.log1p(ratio) - (height - mean))
-    focus["width"] = 1
+    focus["width"], focus["sign"] = 1, 1.0
     focus["loss"] = squares if rules.criterion == SQUARED_ERROR else max(loss, 0.0)
     focus["unit"] = span * span if rules.criterion == SQUARED_ERROR else span
     focus["tolerance"] = _TIE * focus["loss"]
@@ -219,3 +220,14 @@ def measure_counts(criterion: int, table: Array, counts: Array, impurities: Arra
         for label in range(counts.shape[1]):
             weight += counts[index, label]
         impurities[index] = class_loss(criterion, table, counts[index], weight) / weight if weight else 0.0
+
+
+@kernel("measures nodes")
+def measure_nodes(
+    rules: Rules, problem: Problem, rows: Rows, sites: Array, nodes: Array, values: Array, focus: Array
+) -> None:
+    for index in range(len(sites)):
+        if rules.n_classes:
+            measure_classes(rules, problem, rows, sites[index], nodes[index], values[index], focus[0])
+        else:
+            measure_values(rules, problem, rows, sites[index], nodes[index], values[index], focus[0])

@@ -31,6 +31,9 @@ EVERY_BRANCH = -1  # As a node's `gap_child`: the row goes down all branches in 
 # Why a node is a leaf.
 SPLIT, PURE, TOO_DEEP, TOO_SMALL, NO_CANDIDATE, NO_GAIN, SMALL_GAIN, EMPTY = range(8)
 
+# How a split was chosen, where that was not by the best score on the rows that its node counts.
+BY_SCORE, ON_EXTRA_ROWS, REFINED, BY_LOOKAHEAD, FORCED, ON_OTHER_ROWS, WITH_COSTS = range(7)
+
 # A tally is a vector that sums up some rows. With three or more classes in the node it has one sum for
 # each; otherwise it has one sum, of the rarer class's weight or of weighted residuals.
 ROWS, WEIGHT, SUMS = range(3)
@@ -55,6 +58,7 @@ NODE = _record(
     n_tests="i4",
     gap_child="i4",  # The branch for a row that no test can place.
     saw_gaps="i4",  # Whether any training row here lacked the split's value.
+    chosen_by="i4",
 )
 
 TEST = _record(
@@ -102,6 +106,7 @@ FOCUS = _record(
     tolerance="f8",  # Gains this close differ only by rounding, and so tie.
     unit="f8",  # Turns gains back into the target's own scale.
     floor="f8",  # The Poisson criterion's lowest target, on the residuals' scale.
+    sign="f8",  # Whether a larger sum means a higher target (1) or a lower one (-1).
     mean_gain="f8",
     settled_weight="f8",
     node="i8",
@@ -152,6 +157,7 @@ class Problem(NamedTuple):
     target: Array  # By table row: the class number or the value.
     n_levels: Array  # By column: 0 where it is cut by thresholds.
     in_mean_gain: Array  # By column: whether it enters C4.5's average gain.
+    directions: Array  # By column: 1 or -1 where the prediction may only rise or fall with it, else 0.
     xlogx: Array  # x·log₂(x) of whole numbers.
 
 

@@ -64,6 +64,23 @@ def _add_tail_losses(
 
 
 @helper
+def _refuse_wrong_way(rows: Rows, words: Array, extra: Array, direction: float, losses: Array) -> None:
+    left_weight = left_amounts = 0.0
+    for position in range(len(extra)):
+        left_weight += _mass(rows.mass, extra[position] & ROW_MASK)
+        left_amounts += rows.amount[extra[position] & ROW_MASK]
+    weight, amounts = left_weight, left_amounts
+    for position in range(len(words)):
+        weight += _mass(rows.mass, words[position] & ROW_MASK)
+        amounts += rows.amount[words[position] & ROW_MASK]
+    for cut in range(1, len(words)):
+        left_weight += _mass(rows.mass, words[cut - 1] & ROW_MASK)
+        left_amounts += rows.amount[words[cut - 1] & ROW_MASK]
+        if (left_amounts * weight - amounts * left_weight) * direction > 0:
+            losses[cut] = math.inf
+
+
+@helper
 def scan_medians(
     rows: Rows,
     site: Record,
@@ -73,6 +90,7 @@ def scan_medians(
     extra: Array,
     first: int,
     last: int,
+    direction: float,
     best: float,
 ) -> tuple[float, int]:
     """Find a cut that beats `best`, with the `extra` rows on its left. Cut 0 means that none does."""
@@ -82,6 +100,8 @@ def scan_medians(
     _add_tail_losses(rows, site, medians, words, extra, True)
     _add_tail_losses(rows, site, medians, words, extra[:0], False)
     best_cut = 0
+    if direction:  # Medians are not at hand, so the sides' means must run the right way.
+        _refuse_wrong_way(rows, words, extra, direction, losses)
     for cut in range(first, last + 1):
         gain = losses[len(words)] - losses[cut]
         if gain > best + focus["tolerance"] and not same_value(words[cut - 1], words[cut]):

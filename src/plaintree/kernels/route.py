@@ -56,7 +56,7 @@ def next_branch(matrix: Array, row: int, node: Record, tests: Array, levels: Arr
 
 @kernel("predicts", strided=True)
 def route(matrix: Array, routes: Routes, reached: Array, lanes: Array) -> None:
-    """Find each row's leaf, or the node at which it must take every branch.
+    """Move each row from its node in `reached` to its leaf, or to where it must take every branch.
 
     A batch of rows steps down together, so that their memory reads overlap.
     """
@@ -64,7 +64,6 @@ def route(matrix: Array, routes: Routes, reached: Array, lanes: Array) -> None:
         n_moving = min(LANES, len(reached) - batch)
         for lane in range(n_moving):
             lanes[lane] = batch + lane
-            reached[batch + lane] = 0
         while n_moving:
             n_kept = 0
             for lane in range(n_moving):
@@ -84,6 +83,19 @@ def route(matrix: Array, routes: Routes, reached: Array, lanes: Array) -> None:
                         reached[row] = node["first_child"] + branch
                         n_kept += 1
             n_moving = n_kept
+
+
+@kernel("sends rows down one split", strided=True)
+def take_branches(
+    matrix: Array, routes: Routes, rows: Array, nodes: Array, branches: Array, is_gap: Array
+) -> None:
+    for index in range(len(rows)):
+        node = routes.nodes[nodes[index]]
+        test = routes.tests[node["first_test"]]
+        is_gap[index] = (
+            branch_of(test, routes.levels, np.float64(matrix[rows[index], test["column"]])) == NO_BRANCH
+        )
+        branches[index] = next_branch(matrix, rows[index], node, routes.tests, routes.levels)
 
 
 @kernel("blends branches", strided=True)

@@ -94,11 +94,13 @@ def scan_single_sum(
     weight: float,
     amounts: float,
     whole: Array,
+    direction: float,
     best: float,
 ) -> tuple[float, int]:
     """Try each cut from `first` on, and return a gain that beats `best` with its cut, or else cut 0.
 
-    `weight` and `amounts` are what the left side holds before any of the words.
+    `weight` and `amounts` are what the left side holds before any of the words. With a `direction`,
+    the mean amount must move that way from left to right.
     """
     whole_weight, whole_amounts = whole[WEIGHT], whole[SUMS]
     floor, tolerance = focus["floor"], focus["tolerance"]
@@ -135,6 +137,8 @@ def scan_single_sum(
             if excess * excess < bar * weight * (whole_weight - weight):
                 continue
             if position + 1 < first or same_value(word, words[np.uint64(position + 1)]):
+                continue
+            if excess * direction > 0:
                 continue
             rest, rest_amounts = whole_weight - weight, whole_amounts - amounts
             gain = single_merit(criterion, table, floor, weight, amounts, mean) - base

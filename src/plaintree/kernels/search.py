@@ -167,6 +167,7 @@ def search_columns(
                 best = 0.0
                 if is_large_enough(rules, known[ROWS], known[WEIGHT]):
                     candidate["gain"], candidate["cut"] = bonus, n_known
+            direction = problem.directions[column] * focus["sign"]
             min_weight = least_side_weight(rules, whole[WEIGHT])
             # The gaps sort last, so the first round has them high. The second tries them low.
             for gaps_go_low in range(2 if len(gap_words) and rules.gaps == LEARNED_SIDE else 1):
@@ -182,11 +183,13 @@ def search_columns(
                     best = -math.inf if rules.thorough else candidate["penalty"]
                 if medians is not None:
                     extra = gap_words[: int(extra_rows)]
-                    best, cut = scan_medians(rows, site, focus, medians, words, extra, first, last, best)
+                    best, cut = scan_medians(
+                        rows, site, focus, medians, words, extra, first, last, direction, best
+                    )
                 elif width == 1:
                     best, cut = scan_single_sum(
                         criterion, table, focus, rows.amount, rows.mass, words[: last + 1], first,
-                        extra_weight, extra_amounts, whole, best,
+                        extra_weight, extra_amounts, whole, direction, best,
                     )  # fmt: skip
                 else:
                     for index in range(SUMS + width):

@@ -199,7 +199,7 @@ def _cut_in_median_order(
             ordered[count] = (rank << ROW_BITS) | (words[position] & ROW_MASK)
             count += 1
     first, last = allowed_cuts(rules, rows, ordered, rules.min_leaf_weight, 0.0, 0.0)
-    gain, cut = scan_medians(rows, site, focus, medians, ordered, ordered[:0], first, last, -math.inf)
+    gain, cut = scan_medians(rows, site, focus, medians, ordered, ordered[:0], first, last, 0.0, -math.inf)
     for rank in range(n_groups):
         groups.best_side[groups.order[rank]] = rank >= ordered[cut] >> ROW_BITS
     return gain

@@ -73,7 +73,7 @@ def add_surrogates(
     for column in range(len(shoot.candidates)):
         candidate = shoot.candidates[column]
         candidate["gain"] = 0.0
-        if column == split_column:
+        if column == split_column or problem.directions[column]:  # A stand-in could break its constraint.
             continue
         words = rows.words[column, start:stop]
         words = words[: count_known(words)]

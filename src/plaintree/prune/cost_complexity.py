@@ -11,7 +11,9 @@ SAME_ALPHA = 1 + 1e-9  # Alphas this close differ only by rounding.
 
 
 def impurity_risks(tree: Tree) -> Array:
-    """Each node's impurity times its share of the weight, as in scikit-learn."""
+    """Each node's impurity times its share of the weight, as in scikit-learn. With costs, its cost."""
+    if tree.outcome.costs is not None:
+        return tree.errors / tree.nodes["weight"][0]
     return tree.nodes["weight"] / tree.nodes["weight"][0] * tree.nodes["impurity"]
 
 

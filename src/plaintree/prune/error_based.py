@@ -47,6 +47,6 @@ def prune_by_estimate(tree: Tree, data: TrainingSet, settings: Settings, workers
             stream = stream._replace(rows=np.tile(stream.rows, 3), weights=np.tile(stream.weights, 3))
         elif status == kernel.NEEDS_LOG:
             log = np.tile(log, 2)
-    pruned, _ = replace(tree, nodes=routes.nodes, values=values).renumbered()
+    pruned, _ = replace(tree, nodes=routes.nodes, values=values, estimates=None).renumbered()
     pruned.nodes["impurity"] = class_impurities(pruned.values, settings.criterion)
     return Pruned(pruned, log[: state["n_decisions"][0]])

@@ -53,14 +53,16 @@ def node_losses(tree: Tree, held: HeldOut, criterion: str) -> Array:
     """
     sums = np.zeros((2, tree.n_nodes))
     for rows, nodes, shares in tree.router.visits(tree.router.code(held.table)):
-        losses = _losses(held.target.take(rows), tree.decisions.take(nodes), criterion)
+        losses = losses_of(held.target.take(rows), tree.decisions.take(nodes), criterion, tree.outcome.costs)
         weighted = losses * (shares if held.weights is None else shares * held.weights.take(rows))
         sums[0] += np.bincount(nodes, weighted, tree.n_nodes)
         sums[1] += np.bincount(nodes, weighted * losses, tree.n_nodes)
     return sums
 
 
-def _losses(actual: Array, predicted: Array, criterion: str) -> Array:
+def losses_of(actual: Array, predicted: Array, criterion: str, costs: Array | None) -> Array:
+    if costs is not None:
+        return costs[actual.astype(np.intp), predicted] * (actual >= 0)
     if criterion == "squared_error":
         return np.square(actual - predicted)
     if criterion == "absolute_error":

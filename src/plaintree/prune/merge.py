@@ -10,11 +10,7 @@ from plaintree.tree.tree import Tree
 
 
 def merge_leaves(tree: Tree, criterion: str) -> Tree:
-    lowest, highest = (np.where(tree.is_leaf, tree.decisions, bound) for bound in (np.inf, -np.inf))
-    for layer in tree.layers(upwards=True):
-        np.minimum.at(lowest, tree.parents[layer], lowest[layer].copy())
-        np.maximum.at(highest, tree.parents[layer], highest[layer].copy())
-    tree = tree.cut((lowest == highest) & (lowest == tree.decisions))
+    tree = tree.cut(tree.is_uniform(tree.decisions))
     return _merge_branches(tree, criterion) if tree.n_children.max() > 2 else tree
 
 
@@ -24,6 +20,7 @@ def _merge_branches(tree: Tree, criterion: str) -> Tree:
         array.copy() for array in (tree.nodes, tree.values, tree.tests, tree.levels)
     )
     stand_ins = np.arange(tree.n_nodes)
+    weighted_answers = tree.answers * np.maximum(nodes["weight"], 1e-100)[:, None]
     for index in np.flatnonzero(tree.n_children > 2).tolist():
         node = nodes[index]
         test, first = tests[node["first_test"]], node["first_child"]
@@ -39,6 +36,7 @@ def _merge_branches(tree: Tree, criterion: str) -> Tree:
             if key in kept:
                 twin = stand_ins[first + kept[key]]
                 values[twin] += values[child]
+                weighted_answers[twin] += weighted_answers[child]
                 nodes["weight"][twin] += nodes["weight"][child]
                 nodes["n_rows"][twin] = min(nodes["n_rows"][twin] + nodes["n_rows"][child], node["n_rows"])
             else:
@@ -50,4 +48,6 @@ def _merge_branches(tree: Tree, criterion: str) -> Tree:
         for record, name in ((node, "gap_child"), (test, "other_branch")):
             record[name] = new_branches[record[name]] if record[name] >= 0 else record[name]
     nodes["impurity"] = class_impurities(values, criterion)
+    if tree.estimates is not None:
+        tree = replace(tree, estimates=weighted_answers / weighted_answers.sum(axis=1, keepdims=True))
     return replace(tree, nodes=nodes, values=values, tests=tests, levels=levels).renumbered(stand_ins)[0]

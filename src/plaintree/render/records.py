@@ -41,6 +41,7 @@ def node_records(tree: Tree, start: int = 0, max_depth: int | None = None) -> li
         if node.probabilities is None:
             record["spread"] = node.spread
         else:
+            record["class_weights"] = tree.values[node.id].tolist()
             record["probabilities"] = node.probabilities.tolist()
         if node.surrogates:
             record["surrogates"] = [

@@ -65,7 +65,8 @@ def tree_text(tree: Tree, start: int = 0, max_depth: int | None = None, max_line
                     child,
                 )
             )
-    return "\n".join(lines if top.is_leaf else [*lines, "", gap_note(tree)])
+    notes = [note for note in ("" if top.is_leaf else gap_note(tree), decision_note(tree)) if note]
+    return "\n".join([*lines, "", *notes] if notes else lines)
 
 
 def is_cut_short(tree: Tree, max_lines: int) -> bool:
@@ -92,9 +93,29 @@ def decision_text(node: Node) -> str:
     if node.probabilities is None:
         share = percent_text(node.weight / node.tree.nodes["weight"][0])
         return f"{value_text(node)} ({size_text(node)}, {share} of all, ± {number_text(node.spread, 3)})"
-    if not node.weight:
+    if node.confidence is None:
         return f"{label_text(node.prediction)} (no rows, so as its parent)"
-    return f"{label_text(node.prediction)} ({size_text(node)}, {percent_text(node.probabilities.max())})"
+    evidence = f"{size_text(node)}, {percent_text(node.confidence)}"
+    if node.tree.estimates is not None:
+        evidence += f"; expected {percent_text(node.probabilities[node.tree.decisions[node.id]])}"
+    return f"{label_text(node.prediction)} ({evidence})"
+
+
+def decision_note(tree: Tree) -> str:
+    """How a leaf's decision follows from its figures, where it is not simply its commonest class."""
+    classes, costs, notes = tree.outcome.classes, tree.outcome.costs, []
+    if classes is not None and tree.estimates is not None:
+        notes.append('A leaf gives the share of its rows with its class, and the share "expected" of new rows.')
+    if classes is not None and costs is not None:
+        regrets = (costs - costs.diagonal()[:, None]).sum(axis=1)
+        if len(classes) == 2 and regrets.min() > 0:
+            dearer = int(regrets.argmax())
+            word = "at least" if tree.outcome.tie_order[0] == dearer else "above"
+            threshold = f"{number_text(100 * regrets[1 - dearer] / regrets.sum())}%"
+            notes.append(f"By the costs, the decision is {label_text(classes[dearer])} where its probability is {word} {threshold}.")
+        else:
+            notes.append("The decision is the class with the least expected cost.")
+    return "\n".join(notes)
 
 
 def states_gaps(node: Node) -> bool:

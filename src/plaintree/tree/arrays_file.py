@@ -7,7 +7,16 @@ import numpy as np
 from plaintree.data.table import Array, Feature, Kind
 from plaintree.data.target import Outcome
 from plaintree.errors import ModelFileError
-from plaintree.kernels.layout import EVERY_BRANCH, IS_MISSING, LEVELS, NO_BRANCH, NODE, TEST, THRESHOLD
+from plaintree.kernels.layout import (
+    EVERY_BRANCH,
+    IS_MISSING,
+    LEVELS,
+    NO_BRANCH,
+    NODE,
+    TEST,
+    THRESHOLD,
+    WITH_COSTS,
+)
 from plaintree.tree.tree import Tree, starts_of
 
 _NODE_FIELDS = (
@@ -15,6 +24,7 @@ _NODE_FIELDS = (
     "n_tests",
     "gap_child",
     "saw_gaps",
+    "chosen_by",
     "n_rows",
     "weight",
     "impurity",
@@ -48,9 +58,10 @@ def tree_to_json(tree: Tree) -> dict[str, Any]:
     is_exact = np.array([feature.kind != Kind.NUMBER for feature in tree.features])[tests["column"]]
     for test in np.flatnonzero(is_exact | (tests["remainder"] != 0)).tolist():
         thresholds[test] = tree.threshold(test)
+    estimates = None if tree.estimates is None else tree.estimates.ravel().tolist()
     return {
         "nodes": {name: tree.nodes[name].tolist() for name in _NODE_FIELDS}
-        | {"values": tree.values.ravel().tolist()},
+        | {"values": tree.values.ravel().tolist(), "estimates": estimates},
         "tests": {name: tests[name].tolist() for name in _TEST_FIELDS}
         | {"threshold": thresholds, "n_levels": (tests["level_stop"] - tests["level_start"]).tolist()},
         "levels": {"level": tree.levels[:, 0].tolist(), "branch": tree.levels[:, 1].tolist()},
@@ -61,6 +72,9 @@ def tree_from_json(content: Any, features: tuple[Feature, ...], outcome: Outcome
     nodes = _records(content["nodes"], NODE, _NODE_FIELDS)
     width = max(outcome.n_classes, 1)
     values = numbers(content["nodes"]["values"], "values", len(nodes) * width).reshape(-1, width)
+    estimates = content["nodes"]["estimates"]
+    if estimates is not None:
+        estimates = numbers(estimates, "estimates", values.size).reshape(values.shape)
     n_children, is_split = nodes["n_children"], nodes["n_children"] > 0
     require(len(nodes) > 0 and (n_children >= 0).all() and (n_children != 1).all(), "a node has a wrong size")
     require(n_children.sum() + 1 == len(nodes), "the nodes do not form one tree")
@@ -85,7 +99,16 @@ def tree_from_json(content: Any, features: tuple[Feature, ...], outcome: Outcome
     ]
     tests["level_start"] = starts_of(sizes)
     tests["level_stop"] = tests["level_start"] + sizes
-    tree = Tree(features, outcome, nodes, values, tests, np.column_stack(pairs).astype(np.int32), **flags)
+    tree = Tree(
+        features,
+        outcome,
+        nodes,
+        values,
+        tests,
+        np.column_stack(pairs).astype(np.int32),
+        estimates=estimates,
+        **flags,
+    )
     _check_weights(tree)
     _check_tests(tree, sizes)
     return tree
@@ -110,6 +133,9 @@ def _check_weights(tree: Tree) -> None:
     if tree.outcome.classes is not None:
         require((tree.values >= 0) & (tree.values < 1e150), "a class weight is out of range")
         require(np.isclose(tree.values.sum(axis=1), weight, 1e-6, 0), "class weights do not add up")
+        require((tree.answers >= 0) & (tree.answers <= 1 + 1e-9), "a probability is out of range")
+        require(np.isclose(tree.answers.sum(axis=1), 1), "probabilities do not add up")
+    require(nodes["chosen_by"] <= WITH_COSTS, "a split was chosen in an unknown way")
 
 
 def _check_tests(tree: Tree, sizes: Array) -> None:

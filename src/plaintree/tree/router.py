@@ -26,6 +26,13 @@ class Coded(NamedTuple):
     matrix: Array
     routes: Routes
 
+    def down_to(self, node: int) -> "Coded":
+        """With every node from this one on taken as a leaf."""
+        nodes, shortcuts = self.routes.nodes.copy(), self.routes.shortcuts.copy()
+        nodes["n_children"][node:] = 0
+        shortcuts["threshold"][node:], shortcuts["first_child"][node:] = np.inf, np.arange(node, len(nodes))
+        return Coded(self.matrix, self.routes._replace(nodes=nodes, shortcuts=shortcuts))
+
 
 class Visits(NamedTuple):
     """Which rows reach which nodes, and with what share of themselves."""
@@ -55,25 +62,26 @@ class Router:
             matrix = data.matrix if self._takes_floats and not data.is_named else None
         if matrix is not None:
             self._check_width(matrix.shape[1], owner)
-            return Coded(matrix, self._routes_for(None))
+            return self.as_coded(matrix)
 
         columns = self.columns_of(data, owner)
         coded = np.zeros((max(len(self._used), 1), data.n_rows))
         ranked = []
         for position, index in enumerate(self._used):
-            feature, column = tree.features[index], columns[index]
-            if feature.has_levels:
-                codes = as_category(column).with_levels(feature.levels).values
-                coded[position] = codes
-                coded[position, codes < 0] = np.nan
-                continue
-            column = _as_times(column, feature) if feature.is_time else as_numbers(column)
-            if column.values.dtype.kind == "f" and not self._has_wide_cuts(index):
+            column = as_feature(columns[index], tree.features[index])
+            if column.feature.has_levels:
+                coded[position] = column.values
+                coded[position, column.values < 0] = np.nan
+            elif column.values.dtype.kind == "f" and not self._has_wide_cuts(index):
                 coded[position] = column.values
             else:
                 coded[position] = self._count_cuts_below(index, column)
                 ranked.append(index)
         return Coded(coded.T, self._routes_for(tuple(ranked)))
+
+    def as_coded(self, matrix: Array) -> Coded:
+        """Take a float matrix of all the columns as it is: numbers, and levels by their positions."""
+        return Coded(matrix, self._routes_for(None))
 
     def columns_of(self, table: Table, owner: str = "the model") -> list[Column]:
         """The table's columns, in the order of the tree's features."""
@@ -148,10 +156,10 @@ class Router:
             self._routes[ranked] = Routes(nodes, tests, np.array(tree.levels), shortcuts)
         return self._routes[ranked]
 
-    def reach(self, coded: Coded, n_jobs: int | None = None) -> Array:
-        """Each row's leaf, or else the node from which it takes several branches."""
+    def reach(self, coded: Coded, n_jobs: int | None = None, starts: Array | None = None) -> Array:
+        """Each row's leaf below its start, or else the node from which it takes several branches."""
         matrix, routes = coded
-        reached = np.empty(len(matrix), np.intp)
+        reached = np.zeros(len(matrix), np.intp) if starts is None else starts.astype(np.intp)
         steps = 2 * len(matrix) * min(self.tree.depth + 1, 20)
 
         def run(rows: slice) -> None:
@@ -192,7 +200,7 @@ class Router:
     def _blends(self, coded: Coded, reached: Array) -> Iterator[tuple[Array, Array]]:
         for leaves, firsts in self._shared_leaves(coded, reached):
             parts = self.tree.answers[leaves.nodes] * leaves.shares[:, None]
-            yield leaves.rows[firsts], np.add.reduceat(parts, firsts)
+            yield leaves.rows[firsts], np.minimum(np.add.reduceat(parts, firsts), 1)  # Rounding can pass 1.
 
     def answers(self, coded: Coded, n_jobs: int | None = None) -> Array:
         """Each row's class shares, or its value in a single column."""
@@ -225,6 +233,15 @@ class Router:
             tied = np.where(leaves.shares >= largest * (1 - 1e-12), leaves.nodes, self.tree.n_nodes)
             reached[leaves.rows[firsts]] = np.minimum.reduceat(tied, firsts)
         return reached
+
+
+def as_feature(column: Column, feature: Feature) -> Column:
+    """A column read as a model's feature. A level that the feature lacks becomes a gap."""
+    if feature.has_levels:
+        column = as_category(column).with_levels(feature.levels)._replace(is_declared=True)
+    else:
+        column = _as_times(column, feature) if feature.is_time else as_numbers(column)
+    return column if column.feature == feature else column._replace(feature=feature)
 
 
 def _as_times(column: Column, feature: Feature) -> Column:

@@ -36,6 +36,7 @@ class Tree:
     is_named: bool = True  # If not, columns match by position.
     is_weighted: bool = False
     has_surrogates: bool = False
+    estimates: Array | None = None  # By node: answers that are not simply those of its training rows.
 
     def __str__(self) -> str:
         from plaintree.render.text import tree_text
@@ -120,9 +121,19 @@ class Tree:
             np.add.at(sums, self.parents[layer], sums[layer].copy())
         return sums
 
+    def is_uniform(self, marks: Array) -> Array:
+        """For each node, whether every leaf below it has the node's own mark."""
+        lowest, highest = (np.where(self.is_leaf, marks, bound) for bound in (np.inf, -np.inf))
+        for layer in self.layers(upwards=True):
+            np.minimum.at(lowest, self.parents[layer], lowest[layer].copy())
+            np.maximum.at(highest, self.parents[layer], highest[layer].copy())
+        return (lowest == highest) & (lowest == marks)
+
     @cached_property
     def answers(self) -> Array:
         """Each node's class shares or value. One that no row reached answers as its parent does."""
+        if self.estimates is not None:
+            return self.estimates
         if self.outcome.classes is None:
             return self.values
         totals = self.values.sum(axis=1, keepdims=True)
@@ -188,7 +199,7 @@ class Tree:
         order = order[: breadth_first(self.nodes, stand_ins, order, steps=self.n_nodes)]
         nodes = self.nodes.take(order)
         is_split = nodes["n_children"] > 0
-        for name in ("n_tests", "gap_child", "saw_gaps", "gain"):
+        for name in ("n_tests", "gap_child", "saw_gaps", "gain", "chosen_by"):
             nodes[name] *= is_split
         nodes["first_child"] = (starts_of(nodes["n_children"]) + 1) * is_split
         tests = self.tests.take(ranges(nodes["first_test"], nodes["n_tests"]))
@@ -199,8 +210,10 @@ class Tree:
             levels = self.levels.take(ranges(tests["level_start"], sizes), axis=0)
             tests["level_start"] = starts_of(sizes)
             tests["level_stop"] = tests["level_start"] + sizes
+        values = self.values.take(order, axis=0)
+        estimates = None if self.estimates is None else self.estimates.take(order, axis=0)
         return replace(
-            self, nodes=nodes, values=self.values.take(order, axis=0), tests=tests, levels=levels
+            self, nodes=nodes, values=values, tests=tests, levels=levels, estimates=estimates
         ), order
 
 

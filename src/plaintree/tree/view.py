@@ -129,6 +129,16 @@ class Node:
         return None if self.tree.outcome.classes is None else self.tree.answers[self.id]
 
     @property
+    def confidence(self) -> float | None:
+        """The share of the node's training rows that have its predicted class."""
+        weights = self.class_weights
+        return (
+            None
+            if weights is None or not self.weight
+            else float(weights[self.tree.decisions[self.id]] / weights.sum())
+        )
+
+    @property
     def prediction(self) -> Any:
         classes, decision = self.tree.outcome.classes, self.tree.decisions[self.id]
         return float(decision) if classes is None else classes[decision : decision + 1].tolist()[0]

@@ -1,0 +1,81 @@
+"""A random forest of our own trees, which the small tree learns to imitate."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from plaintree.data.table import NANOSECONDS, Array, Column, Feature, Kind, Table
+from plaintree.data.training import TrainingSet
+from plaintree.grow.costs import without_costs
+from plaintree.grow.grower import Grower
+from plaintree.settings import Settings
+from plaintree.workers import Workers
+
+_SHARE_OF_ROWS = 0.6
+_MOST_TREES, _FEWEST_TREES = 64, 20
+_CELLS_FOR_ALL_TREES = 50_000_000
+_ROWS_PER_LEAF_ROW = 20_000  # Leaves grow with the table, which saves time and loses nothing.
+
+
+class Forest:
+    def __init__(
+        self, data: TrainingSet, settings: Settings, workers: Workers, random: np.random.Generator
+    ) -> None:
+        data = replace(without_costs(data), table=_in_floats(data.table), directions=None)
+        n_rows = data.table.n_rows
+        n_trees = max(_FEWEST_TREES, min(_MOST_TREES, _CELLS_FOR_ALL_TREES // data.n_cells))
+        plain = Settings.of(
+            "cart",
+            settings.is_classification,
+            criterion=settings.criterion,
+            max_features="sqrt" if settings.is_classification else 0.5,
+            min_samples_leaf=(1 if settings.is_classification else 2) + n_rows // _ROWS_PER_LEAF_ROW,
+        )
+        grower = Grower(data, plain, workers)
+        self.workers = workers
+        self.trees = []
+        matrix = _matrix(data.table)
+        self.leaves = np.empty((n_rows, n_trees), np.int32)
+        # Each row's answers from the trees that did not see it.
+        sums, counts = np.zeros((n_rows, max(data.target.outcome.n_classes, 1))), np.zeros((n_rows, 1))
+        for index in range(n_trees):
+            is_drawn = random.random(n_rows) < _SHARE_OF_ROWS
+            is_drawn[index % n_rows] = True
+            grower.settings = replace(plain, random_state=int(random.integers(2**31)))
+            tree = grower.grow(is_drawn, f"Growing a forest, tree {index + 1} of {n_trees}")
+            self.leaves[:, index] = leaves = tree.router.reach(tree.router.as_coded(matrix), workers.count)
+            sums += tree.answers.take(leaves, axis=0) * ~is_drawn[:, None]
+            counts += ~is_drawn[:, None]
+            self.trees.append(tree)
+        self.unseen_answers = np.where(counts > 0, sums / np.maximum(counts, 1), self.trees[0].answers[0])
+
+    def answers(self, table: Table) -> Array:
+        matrix = _matrix(_in_floats(table))
+
+        def average(rows: tuple[int, int]) -> Array:
+            total = np.zeros((rows[1] - rows[0], self.unseen_answers.shape[1]))
+            for tree in self.trees:
+                total += tree.router.answers(tree.router.as_coded(matrix[slice(*rows)]), 1)
+            return total / len(self.trees)
+
+        return np.concatenate(self.workers.map(average, self.workers.ranges(table.n_rows, 1 << 14)))
+
+
+def _in_floats(table: Table) -> Table:
+    """The forest only advises, so it may round times and very large whole numbers."""
+
+    def converted(column: Column) -> Column:
+        if column.feature.has_levels or column.values.dtype.kind == "f":
+            return column
+        values = column.values.astype(np.float64)
+        if column.feature.kind != Kind.NUMBER:
+            values *= NANOSECONDS[np.datetime_data(column.values.dtype)[0]]
+        return Column(Feature(column.name), np.where(column.is_missing(), np.nan, values))
+
+    return table.with_columns([converted(column) for column in table.columns])
+
+
+def _matrix(table: Table) -> Array:
+    if table.matrix is not None:
+        return table.matrix
+    return np.column_stack([np.where(column.is_missing(), np.nan, column.values) for column in table.columns])

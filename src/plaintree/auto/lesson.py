@@ -1,0 +1,113 @@
+"""Extra rows near the real ones, labelled by the forest (after Breiman and Shang 1996, Buciluă et al. 2006).
+
+A tree that grows on real rows alone soon has too few in a node to choose well. On these it never does.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from plaintree.auto.forest import Forest
+from plaintree.data.table import Array, Column, Kind, Table
+from plaintree.data.training import TrainingSet
+
+_EXTRA_ROWS = 10_000
+_EXTRA_ROWS_PER_ROW = 100
+_EXTRA_CELLS = 2_000_000
+_NEIGHBOURS, _CANDIDATES = 5, 32
+_JITTER = 0.5  # As a share of the distance between a row and its neighbour.
+_REAL_SHARE = 0.2  # Of the lesson's weight.
+_LEAST_SHARE = 0.02  # A second class with less is left out.
+
+
+class Lesson(NamedTuple):
+    """Rows to grow on. One with two likely classes stands twice, weighted by their shares."""
+
+    data: TrainingSet
+    firsts: Array  # Where each distinct row begins.
+
+    @classmethod
+    def of_real_rows(cls, data: TrainingSet) -> "Lesson":
+        return cls(data, np.arange(data.table.n_rows))
+
+
+def make_lesson(data: TrainingSet, forest: Forest, random: np.random.Generator) -> Lesson:
+    n_rows, columns = data.table.n_rows, data.table.columns
+    n_copies = max(1, min(_EXTRA_ROWS // n_rows, _EXTRA_ROWS_PER_ROW, _EXTRA_CELLS // data.n_cells))
+    bases = np.tile(np.arange(n_rows), n_copies)
+    neighbours = _neighbours(forest.leaves, min(_NEIGHBOURS, n_copies), random)
+    donors = neighbours[bases, random.integers(neighbours.shape[1], size=len(bases))]
+    # Every value is some real row's, so a cell is given by the number of that row.
+    seeds = random.spawn(len(columns))
+    sources = forest.workers.map(
+        lambda pair: _mix(pair[0], bases, donors, pair[1]), list(zip(columns, seeds, strict=True))
+    )
+    answers = forest.answers(_table_of(data.table, sources))
+
+    real_weights = np.ones(n_rows) if data.weights is None else data.weights
+    if data.target.outcome.n_classes:
+        targets = np.argsort(-answers, axis=1, kind="stable")[:, :2]
+        shares = np.take_along_axis(answers, targets, axis=1)
+        shares[:, 1:] *= shares[:, 1:] >= _LEAST_SHARE
+        shares /= shares.sum(axis=1, keepdims=True)
+    else:
+        targets, shares = answers, np.ones_like(answers)
+    extra, ranks = shares.nonzero()
+    extra_weights = shares[extra, ranks] * real_weights[bases[extra]]
+    lesson = replace(
+        data,
+        table=_table_of(data.table, [np.append(np.arange(n_rows), source[extra]) for source in sources]),
+        target=replace(data.target, values=np.append(data.target.values, targets[extra, ranks])),
+        weights=np.append(real_weights * n_copies * _REAL_SHARE / (1 - _REAL_SHARE), extra_weights),
+    )
+    return Lesson(lesson, np.append(np.arange(n_rows), n_rows + np.flatnonzero(ranks == 0)))
+
+
+def _neighbours(leaves: Array, count: int, random: np.random.Generator) -> Array:
+    """For each row, other rows that share many of its leaves; so no distance between values is needed."""
+    n_rows, n_trees = leaves.shape
+    n_candidates = min(_CANDIDATES, n_trees, 6 * count)
+    candidates = np.empty((n_rows, n_candidates), np.intp)
+    for tree in range(n_candidates):
+        shuffled = random.permutation(n_rows)
+        order = shuffled[
+            leaves[shuffled, tree].astype(np.min_scalar_type(leaves[:, tree].max())).argsort(kind="stable")
+        ]
+        is_alone = leaves[order, tree] != leaves[np.roll(order, 1), tree]
+        candidates[order, tree] = np.where(is_alone, np.roll(order, -1), np.roll(order, 1))
+    candidates.sort(axis=1)
+    closeness = np.column_stack([(leaves[others] == leaves).sum(axis=1) for others in candidates.T])
+    closeness[:, 1:][candidates[:, 1:] == candidates[:, :-1]] = -1
+    return np.take_along_axis(candidates, np.argsort(-closeness, axis=1, kind="stable")[:, :count], axis=1)
+
+
+def _mix(column: Column, bases: Array, donors: Array, random: np.random.Generator) -> Array:
+    """For each extra row, the real row whose value it takes: its base's or its donor's, or one nearby."""
+    sources = np.where(random.random(len(bases), np.float32) < 0.5, donors, bases)
+    if column.feature.kind == Kind.CATEGORY:
+        return sources
+    known = np.flatnonzero(~column.is_missing())
+    if not len(known):
+        return sources
+    order = known[column.values[known].argsort()]
+    # Equal values share their middle rank, whichever way the sort left them.
+    ordered = column.values[order]
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    sizes = np.diff(starts, append=len(order))
+    ranks = np.full(len(column.values), np.nan)
+    ranks[order] = (starts + (sizes - 1) / 2).repeat(sizes)
+    moved = ranks[sources] + random.standard_normal(len(bases), np.float32) * _JITTER * (
+        ranks[bases] - ranks[donors]
+    )
+    return np.where(
+        np.isnan(moved), sources, order.take(np.rint(np.nan_to_num(moved)).astype(np.intp), mode="clip")
+    )
+
+
+def _table_of(table: Table, sources: list[Array]) -> Table:
+    columns = [
+        column._replace(is_declared=True).take(rows)
+        for column, rows in zip(table.columns, sources, strict=True)
+    ]
+    return Table(columns, len(sources[0]), table.is_named)

@@ -1,0 +1,87 @@
+"""Chooses each split again, given the subtrees below it (Carreira-Perpiñán and Tavallali 2018)."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from plaintree.auto.lesson import Lesson
+from plaintree.data.table import Array
+from plaintree.data.target import Outcome, Target
+from plaintree.data.training import TrainingSet
+from plaintree.grow.grower import Grower
+from plaintree.kernels.layout import REFINED
+from plaintree.prune.held_out import losses_of
+from plaintree.settings import Settings
+from plaintree.tree.surgery import resplit
+from plaintree.tree.tree import Tree
+from plaintree.workers import Workers
+
+_SIDES = Outcome("side", np.arange(2), (0, 1))
+_STUMP = Settings.of("cart", True, max_depth=1)
+_WORTH_A_CHANGE = 0.1  # As a share of the price of a leaf.
+
+
+def stump_for(data: TrainingSet, rows: Array, sides: Array, weights: Array | None, workers: Workers) -> Tree:
+    """The one split that best sends these rows to their wanted sides."""
+    target = Target(_SIDES, sides.astype(np.float64), 2)
+    weights = None if weights is None else weights / weights.mean()
+    wishes = TrainingSet(data.take(rows).table, target, weights)
+    with Workers(workers.count, wishes.n_cells // 10) as own:
+        stump = Grower(wishes, _STUMP, own).grow()
+    return replace(
+        stump,
+        outcome=data.target.outcome,
+        values=np.zeros((stump.n_nodes, max(data.target.outcome.n_classes, 1))),
+    )
+
+
+def refine(tree: Tree, lesson: Lesson, criterion: str, price: float, workers: Workers) -> Tree:
+    """One pass from the root down. `price` is the loss that a leaf must save. Counts are left stale."""
+    data, firsts = lesson
+    distinct = data.take(firsts)
+    owners = np.arange(len(firsts)).repeat(np.diff(firsts, append=data.table.n_rows))
+    weights = 1.0 if data.weights is None else data.weights
+    tree = replace(tree, estimates=tree.answers)
+    depth = 0
+    while depth < tree.depth:
+        workers.progress("Refining", depth / tree.depth)
+        coded = tree.router.code(distinct.table)
+        at = tree.router.reach(coded.down_to(tree.depth_starts[depth]), workers.count)
+        below = tree.router.reach(coded.down_to(tree.depth_starts[depth + 1]), workers.count, at)
+        losses = []
+        for branch in (0, 1):
+            leaves = tree.router.reach(
+                coded, workers.count, np.where(tree.is_leaf[at], at, tree.first_child[at] + branch)
+            )
+            row_losses = losses_of(
+                data.target.values, tree.decisions[leaves][owners], criterion, tree.outcome.costs
+            )
+            losses.append(np.add.reduceat(row_losses * weights, firsts))
+        # What each row loses by going to the second branch instead of the first.
+        stakes = losses[1] - losses[0]
+        n_leaves = tree.sum_over_leaves(np.ones(tree.n_nodes))
+        caring = np.flatnonzero(stakes)
+        stumps, stand_ins = {}, {}
+        for node in range(tree.depth_starts[depth], tree.depth_starts[depth + 1]):
+            if tree.is_leaf[node]:
+                continue
+            rows, first = caring[at[caring] == node], tree.first_child[node]
+            stake = stakes[rows]
+            loss, whole = stake[below[rows] != first].sum(), stake.sum()
+            if (
+                loss - stake[stake < 0].sum() > _WORTH_A_CHANGE * price
+                and (stake < 0).any()
+                and (stake > 0).any()
+            ):
+                stump = stump_for(distinct, rows, stake < 0, abs(stake), workers)
+                stump.nodes["chosen_by"][0] = REFINED
+                second = stake[stump.router.reach(stump.router.code(distinct.table))[rows] == 2].sum()
+                if stump.n_leaves > 1 and min(second, whole - second) < loss - _WORTH_A_CHANGE * price:
+                    stumps[node], loss = (stump, whole - second < second), min(second, whole - second)
+            alone = [-price * n_leaves[first + 1], whole - price * n_leaves[first]]
+            if min(alone) <= loss:
+                stumps.pop(node, None)
+                stand_ins[node] = first + int(np.argmin(alone))
+        tree = resplit(tree, stumps, stand_ins)
+        depth += 1
+    return tree

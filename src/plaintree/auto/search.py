@@ -1,0 +1,184 @@
+"""Finds one small tree: by lookahead, by imitating a forest, and by refining its splits."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from plaintree.auto.forest import Forest
+from plaintree.auto.lesson import Lesson, make_lesson
+from plaintree.auto.lookahead import look_ahead
+from plaintree.auto.refine import refine, stump_for
+from plaintree.data.table import Array
+from plaintree.data.training import TrainingSet
+from plaintree.grow.grower import Grower
+from plaintree.grow.monotonic import make_monotonic
+from plaintree.grow.refill import counted, refill
+from plaintree.kernels.layout import BY_LOOKAHEAD, ON_EXTRA_ROWS
+from plaintree.prune.cost_complexity import WeakestLinks
+from plaintree.prune.held_out import losses_of
+from plaintree.settings import Settings
+from plaintree.tree.surgery import graft, resplit
+from plaintree.tree.tree import Tree
+from plaintree.workers import Workers
+
+# A leaf must save this share of the loss, divided by √rows, at a typical level of noise.
+_LEAF_PRICE = 0.016
+_TYPICAL_ERROR = 0.12
+_VALUE_LEAF_PRICE = 0.1
+_REAL_LEAF_PRICE = 2.5  # On real rows alone, which chance can fit: so many rows' loss.
+_ROWS_PER_EXACT_LEAF, _MOST_EXACT_LEAVES = 25, 32
+_PASSES = 2
+
+
+def search(data: TrainingSet, settings: Settings, workers: Workers) -> tuple[Tree, list[str]]:
+    """The tree, with the counts of the real rows, and sentences on how it was chosen."""
+    return _Search(data, settings, workers).run()
+
+
+class _Search:
+    def __init__(self, data: TrainingSet, settings: Settings, workers: Workers) -> None:
+        self.data = data
+        self.settings = settings
+        self.workers = workers
+        self.n_rows = data.table.n_rows
+        self.plain = Settings.of(
+            "cart", settings.is_classification, criterion=settings.criterion, pruning=None
+        )
+        self.random = np.random.default_rng(settings.random_state or 0)
+        self.max_leaves = settings.max_leaf_nodes or math.inf
+        self.max_depth = math.inf if settings.max_depth is None else settings.max_depth
+        is_share = isinstance(settings.min_samples_leaf, float)
+        self.min_rows = math.ceil(settings.min_samples_leaf * (self.n_rows if is_share else 1))
+
+    def run(self) -> tuple[Tree, list[str]]:
+        data, notes = self.data, []
+        most_exact = min(max(self.n_rows // _ROWS_PER_EXACT_LEAF, 1), _MOST_EXACT_LEAVES, self.max_leaves)
+        limited = replace(self.plain, max_leaf_nodes=int(most_exact), max_depth=self.settings.max_depth)
+        direct = Grower(data, limited, self.workers).grow()
+        root_loss = direct.errors[0] / data.total_weight
+        if not root_loss:
+            return direct.cut(np.array([0])), ["One answer is right for every row."]
+        halves = (
+            look_ahead(data, self.plain, self.random) if self.max_depth > 1 and self.max_leaves > 3 else None
+        )
+        costs = data.target.outcome.costs
+        # The loss of one plain mistake.
+        unit = (
+            root_loss
+            if not self.settings.is_classification
+            else 1.0
+            if costs is None
+            else costs[costs > 0].min()
+        )
+        real_price = _REAL_LEAF_PRICE * unit / self.n_rows
+        if halves is not None:
+            ahead = self._fit(Lesson.of_real_rows(data), real_price, halves)
+            if self._loss(direct) > 0 or (self._loss(ahead) == 0 and ahead.n_leaves < direct.n_leaves):
+                direct = ahead
+                notes.append("The first split was found by looking two levels ahead.")
+        if self._loss(direct) == 0 and direct.n_leaves <= most_exact:
+            return self._on_real_rows(direct, 0), [*notes, "A small tree fits every row, so it was kept."]
+
+        forest = Forest(data, self.plain, self.workers, self.random)
+        losses = losses_of(
+            data.target.values, direct.decide(forest.unseen_answers), self.plain.criterion, costs
+        )
+        noise = float(np.average(losses, weights=data.weights))
+        measure = (
+            "mean squared error"
+            if not self.settings.is_classification
+            else "error rate"
+            if costs is None
+            else "mean cost"
+        )
+        forest_text = (
+            f"a forest of {len(forest.trees)} trees (its {measure} on rows that it had not seen: {noise:.3g})"
+        )
+        if notes and self._loss(direct) + real_price * direct.n_leaves < noise:
+            return self._on_real_rows(direct, noise / unit), [
+                *notes,
+                f"That tree was kept, as it beats {forest_text}.",
+            ]
+
+        if self.settings.is_classification:
+            price = _LEAF_PRICE * unit * math.sqrt((noise / unit + 0.02) / _TYPICAL_ERROR / self.n_rows)
+        else:
+            price = _VALUE_LEAF_PRICE * (noise + 0.02 * root_loss) / math.sqrt(self.n_rows)
+        lesson = make_lesson(data, forest, self.random)
+        tree = self._on_real_rows(self._fit(lesson, price, halves), noise / unit)
+        notes = [
+            f"It imitates {forest_text}, so that it splits less by chance.",
+            f"It grew on the {self.n_rows:,} real rows and {len(lesson.firsts) - self.n_rows:,} similar ones that the "
+            "forest labelled. Its counts are of real rows only.",
+            *(["The first split was found by looking two levels ahead."] if halves is not None else []),
+            f"A leaf was kept only if it lowers the {measure} by {price:.2g}"
+            + (f", within the budget of {self.max_leaves} leaves." if self.settings.max_leaf_nodes else "."),
+        ]
+        return tree, notes
+
+    def _loss(self, tree: Tree) -> float:
+        return tree.errors[tree.is_leaf].sum() / tree.root.weight
+
+    def _fit(self, lesson: Lesson, price: float, halves: Array | None) -> Tree:
+        """A tree whose every leaf lowers the lesson's mean loss by `price`."""
+        data, weight = lesson.data, lesson.data.total_weight
+        tree = self._cut(self._grow(lesson, price, halves), price)
+        for _ in range(_PASSES if data.directions is None else 0):  # A new split could run the wrong way.
+            tree = refine(tree, lesson, self.plain.criterion, price * weight, self.workers)
+            tree = self._cut(refill(tree, data, self.plain), price)
+        return tree
+
+    def _grow(self, lesson: Lesson, price: float, halves: Array | None) -> Tree:
+        data = lesson.data
+        costs = data.target.outcome.costs
+        settings = replace(
+            self.plain,
+            max_depth=None
+            if self.settings.max_depth is None
+            else self.settings.max_depth - (halves is not None),
+            min_impurity_decrease=price / 8 / (1 if costs is None else costs.max()),
+            min_weight_fraction_leaf=min(0.5, (self.min_rows - 0.7) / self.n_rows),
+        )
+        grower = Grower(data, settings, self.workers)
+        if halves is None:
+            tree = grower.grow()
+        else:
+            tree = stump_for(self.data, np.arange(self.n_rows), ~halves, None, self.workers)
+            sides = tree.router.reach(tree.router.code(data.table))
+            tree = refill(
+                graft(tree, {side: grower.grow(sides == side) for side in (1, 2)}), data, self.plain
+            )
+            tree = tree if data.directions is None else make_monotonic(tree, data.directions)
+        if data is not self.data:
+            tree.nodes["chosen_by"][~tree.is_leaf] = ON_EXTRA_ROWS
+        if halves is not None:
+            tree.nodes["chosen_by"][0] = BY_LOOKAHEAD
+        return tree
+
+    def _cut(self, tree: Tree, price: float) -> Tree:
+        links = WeakestLinks(tree, tree.errors / tree.root.weight)
+        alphas = links.steps()
+        fits_budget = links.totals(np.ones(tree.n_nodes), alphas) <= self.max_leaves
+        return links.cut(max(price, alphas[fits_budget.argmax()]))
+
+    def _on_real_rows(self, taught: Tree, error_rate: float) -> Tree:
+        """Count the real rows, drop branches that too few take, and keep the lesson's answers."""
+        while True:
+            tree, numbers = counted(taught, self.data, self.plain)
+            is_thin = tree.nodes["n_rows"] < self.min_rows
+            thin = np.flatnonzero(is_thin & ~is_thin[tree.parents])
+            if not len(thin) or thin[0] == 0:
+                break
+            thin = thin[tree.depths[thin] == tree.depths[thin[0]]]
+            parents = tree.parents[thin]
+            siblings = 2 * tree.first_child[parents] + 1 - thin
+            taught = resplit(
+                taught, {}, dict(zip(numbers[parents].tolist(), numbers[siblings].tolist(), strict=True))
+            )
+        answers = taught.answers[numbers]
+        if self.settings.is_classification:
+            # No class is ever quite impossible. The same pull on every node keeps them in order.
+            pull = min(error_rate, 1) / 8 + 1 / self.n_rows
+            answers = (1 - pull) * answers + pull * tree.answers[0]
+        return replace(tree, estimates=answers)

@@ -1,0 +1,55 @@
+"""The methods that give a changed tree. Each returns a new model and leaves this one as it is."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+from plaintree.estimators.fitted import Fitted
+
+
+class Editing(Fitted):
+    def prune(
+        self, *, leaves: int | None = None, alpha: float | None = None, rule: str | None = None
+    ) -> Self:
+        """A new model with another tree of the weakest-link sequence, without refitting.
+
+        Give the most `leaves` allowed, an `alpha`, or the `rule` "min" or "1se".
+        """
+        return self._with_model(self._model().resized(leaves, alpha, rule))
+
+    def collapse(self, node: int) -> Self:
+        """Make a node a leaf."""
+        from plaintree.steer.edits import collapse
+
+        return self._with_model(collapse(self._model(), node))
+
+    def regrow(self, node: int, X: Any, y: Any, sample_weight: Any = None, **settings: Any) -> Self:
+        """Grow a node's subtree again on the rows that reach it. `settings` apply to that subtree alone."""
+        from plaintree.steer.edits import regrow
+
+        return self._with_model(regrow(self._model(), node, (X, y, sample_weight), settings))
+
+    def force_split(
+        self,
+        node: int,
+        column: str | int,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        at: Any = None,
+        levels: Iterable[Any] | None = None,
+    ) -> Self:
+        """Split a node on a column, and let the rest grow below it.
+
+        `at` is the highest value of the first branch, and `levels` are its levels. With neither, the
+        column's best split is taken.
+        """
+        from plaintree.steer.edits import force_split
+
+        return self._with_model(force_split(self._model(), node, column, (X, y, sample_weight), at, levels))
+
+    def refresh(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Keep the splits, and take every count and prediction from new rows."""
+        from plaintree.steer.edits import refresh
+
+        return self._with_model(refresh(self._model(), (X, y, sample_weight)))

@@ -1,0 +1,95 @@
+"""Counts a tree's nodes afresh on some rows, keeping its splits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from plaintree.data.table import Array
+from plaintree.data.training import TrainingSet
+from plaintree.grow.rules import make_problem, make_rules
+from plaintree.grow.sorting import empty_rows
+from plaintree.kernels import layout
+from plaintree.kernels.describe import measure_nodes
+from plaintree.kernels.route import take_branches
+from plaintree.settings import Settings
+from plaintree.tree.tree import Tree, ranges
+
+_MEASURES = ["weight", "impurity", "spread", "n_rows"]
+
+
+def refill(tree: Tree, data: TrainingSet, settings: Settings) -> Tree:
+    """The tree answers by the new counts. A subtree that no row reaches becomes one empty leaf."""
+    return counted(tree, data, settings)[0]
+
+
+def counted(tree: Tree, data: TrainingSet, settings: Settings) -> tuple[Tree, Array]:
+    """As `refill`, but also returns each node's number in the given tree."""
+    n_rows = data.table.n_rows
+    problem = make_problem(data, settings)
+    rules = make_rules(data, settings, problem, n_rows, data.total_weight)
+    matrix, routes = tree.router.code(data.table)
+    nodes, values = tree.nodes.copy(), np.zeros_like(tree.values)
+    nodes[_MEASURES] = nodes["saw_gaps"] = 0
+    # A median needs each node's rows in the order of their targets.
+    rows = (
+        problem.target.argsort(kind="stable")
+        if rules.criterion == layout.ABSOLUTE_ERROR
+        else np.arange(n_rows)
+    )
+    weights = np.ones(n_rows) if data.weights is None else data.weights[rows]
+    reached = np.zeros(n_rows, np.intp)
+    steps = 3 * n_rows * min(tree.depth + 1, 20)
+    while len(rows):
+        starts = np.flatnonzero(np.diff(reached, prepend=-1))
+        sites = np.zeros(len(starts), layout.SITE)
+        sites["start"], sites["stop"] = starts, np.append(starts[1:], len(rows))
+        measured, measured_values = (
+            np.zeros(len(starts), layout.NODE),
+            np.zeros((len(starts), values.shape[1])),
+        )
+        measured["n_rows"] = sites["stop"] - starts
+        members = empty_rows(0, len(rows), False)._replace(origin=rows.astype(np.int32), weight=weights)
+        measure_nodes(
+            rules, problem, members, sites, measured, measured_values, np.zeros(1, layout.FOCUS), steps=steps
+        )
+        nodes[_MEASURES][reached[starts]], values[reached[starts]] = measured[_MEASURES], measured_values
+
+        goes_on = ~tree.is_leaf[reached]
+        rows, weights, reached = rows[goes_on], weights[goes_on], reached[goes_on]
+        branches, is_gap = np.empty(len(rows), np.intp), np.empty(len(rows), bool)
+        take_branches(matrix, routes, rows, reached, branches, is_gap, steps=steps)
+        nodes["saw_gaps"][reached[is_gap]] = True
+        rows, weights, reached = _move_down(tree, rows, weights, reached, branches)
+
+    is_empty = nodes["n_rows"] == 0
+    nodes["n_children"][is_empty] = 0
+    if tree.outcome.classes is None:
+        values[is_empty] = values[tree.parents[is_empty]]
+    outcome, is_weighted = data.target.outcome, data.weights is not None
+    return replace(
+        tree, nodes=nodes, values=values, outcome=outcome, is_weighted=is_weighted, estimates=None
+    ).renumbered()
+
+
+def _move_down(
+    tree: Tree, rows: Array, weights: Array, reached: Array, branches: Array
+) -> tuple[Array, Array, Array]:
+    """The rows of the next depth, sorted by node."""
+    is_shared = branches == layout.EVERY_BRANCH
+    children = tree.first_child[reached] + branches
+    if is_shared.any():
+        known = np.bincount(children[~is_shared], weights[~is_shared], tree.n_nodes).astype(np.float64)
+        is_blind = np.bincount(tree.parents[1:], known[1:], tree.n_nodes)[tree.parents] == 0
+        known[is_blind] = tree.nodes["weight"][is_blind]  # Where no row has a value, the old shares stand.
+        shares = known / np.bincount(tree.parents[1:], known[1:], tree.n_nodes)[tree.parents].clip(1e-300)
+        sizes = np.where(is_shared, tree.n_children[reached], 1)
+        children = ranges(children + is_shared, sizes)
+        rows, weights = (
+            rows.repeat(sizes),
+            weights.repeat(sizes) * np.where(is_shared.repeat(sizes), shares[children], 1),
+        )
+        rows, weights, children = rows[weights > 0], weights[weights > 0], children[weights > 0]
+    # Small integers, because NumPy sorts those in linear time.
+    offsets = children - children.min(initial=tree.n_nodes)
+    order = offsets.astype(np.min_scalar_type(offsets.max(initial=0))).argsort(kind="stable")
+    return rows[order], weights[order], children[order]

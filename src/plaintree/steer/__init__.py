@@ -1,0 +1,1 @@
+"""The analyst's controls: costs, monotonic constraints and edits."""

@@ -1,0 +1,56 @@
+"""Putting parts of trees together."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from plaintree.data.table import Array
+from plaintree.tree.tree import Tree
+
+
+def side_by_side(trees: Sequence[Tree]) -> tuple[Tree, Array]:
+    """One set of arrays with the first tree at its root, and where each tree's nodes begin in it."""
+
+    def joined(name: str) -> Array:
+        parts = [np.ascontiguousarray(getattr(tree, name)) for tree in trees]
+        # As bytes, because NumPy copies records field by field.
+        return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+
+    sizes = np.array([(len(tree.nodes), len(tree.tests), len(tree.levels)) for tree in trees])
+    starts = sizes.cumsum(axis=0) - sizes
+    nodes, tests = joined("nodes"), joined("tests")
+    nodes["first_child"] += starts[:, 0].repeat(sizes[:, 0])
+    nodes["first_test"] += starts[:, 1].repeat(sizes[:, 0])
+    for end in ("level_start", "level_stop"):
+        tests[end] += starts[:, 2].repeat(sizes[:, 1])
+    estimates = joined("answers") if any(tree.estimates is not None for tree in trees) else None
+    values, levels = joined("values"), joined("levels")
+    return replace(
+        trees[0], nodes=nodes, values=values, tests=tests, levels=levels, estimates=estimates
+    ), starts[:, 0]
+
+
+def graft(tree: Tree, subtrees: Mapping[int, Tree]) -> Tree:
+    """The tree with other subtrees in place of these nodes."""
+    whole, starts = side_by_side([tree, *subtrees.values()])
+    stand_ins = np.arange(whole.n_nodes)
+    stand_ins[list(subtrees)] = starts[1:]
+    return whole.renumbered(stand_ins)[0]
+
+
+def resplit(tree: Tree, stumps: Mapping[int, tuple[Tree, bool]], raised: Mapping[int, int]) -> Tree:
+    """Give some binary nodes their stumps' tests, with their subtrees swapped or not.
+
+    Others give way to the child that `raised` names. None of all these nodes may be above another.
+    """
+    whole, starts = side_by_side([tree, *(stump for stump, _ in stumps.values())])
+    stand_ins = np.arange(whole.n_nodes)
+    for (node, (_, swaps)), start in zip(stumps.items(), starts[1:], strict=True):
+        for name in ("first_test", "n_tests", "gap_child", "saw_gaps", "gain", "chosen_by"):
+            whole.nodes[name][node] = whole.nodes[name][start]
+        first = tree.first_child[node]
+        if swaps:
+            stand_ins[[first, first + 1]] = first + 1, first
+    stand_ins[list(raised)] = list(raised.values())
+    return whole.renumbered(stand_ins)[0]
