@@ -6,7 +6,14 @@ from sklearn.model_selection import KFold
 
 from benchmarks.datasets import corpus
 from benchmarks.timing import print_row
-from plaintree import AutoTreeClassifier, AutoTreeRegressor, C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from plaintree import (
+    AutoTreeClassifier,
+    AutoTreeRegressor,
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    ID3Classifier,
+)
 from tests.corpus import LOAN_COSTS, REGRESSION, RPART, WITH_FOLDS, cross_validated
 
 
@@ -22,7 +29,13 @@ def run(quick):
             predicted, shares, leaves = cross_validated(classifier(), X, y, source.folds(name))
             results.append((np.mean(predicted == y), leaves, log_loss(y.astype(str), shares)))
         accuracy, leaves, loss = np.mean(results, axis=0)
-        print_row("", classifier.__name__.removesuffix("Classifier"), f"{accuracy:.2%}", f"{leaves:.1f}", f"{loss:.3f}")
+        print_row(
+            "",
+            classifier.__name__.removesuffix("Classifier"),
+            f"{accuracy:.2%}",
+            f"{leaves:.1f}",
+            f"{loss:.3f}",
+        )
 
     print_row("\nvalues: 10 folds", "learner", "RMSE", "leaves")
     for name in REGRESSION:
@@ -30,14 +43,20 @@ def run(quick):
         folds = np.zeros(len(y), int)
         for fold, (_, rows) in enumerate(KFold(10, shuffle=True, random_state=0).split(X)):
             folds[rows] = fold
-        for title, model in {"AutoTree": AutoTreeRegressor(), "CART": CARTRegressor(), "as rpart": CARTRegressor(**RPART)}.items():
+        for title, model in {
+            "AutoTree": AutoTreeRegressor(),
+            "CART": CARTRegressor(),
+            "as rpart": CARTRegressor(**RPART),
+        }.items():
             predicted, _, leaves = cross_validated(model, X, y, folds)
             print_row(name, title, f"{np.sqrt(np.mean((predicted - y) ** 2)):.3f}", f"{leaves:.1f}")
 
     print_row("\ncredit-g: a bad loan costs 5, a lost one 1", "learner", "cost", "leaves")
     X, y = source.load("credit-g")
     for model in (AutoTreeClassifier(), AutoTreeClassifier(max_leaf_nodes=10), CARTClassifier()):
-        predicted, _, leaves = cross_validated(model.set_params(costs=LOAN_COSTS), X, y, source.folds("credit-g"))
+        predicted, _, leaves = cross_validated(
+            model.set_params(costs=LOAN_COSTS), X, y, source.folds("credit-g")
+        )
         cost = np.mean([LOAN_COSTS.get(pair, 0) for pair in zip(y, predicted, strict=True)])
         budget = f"max_leaf_nodes={model.max_leaf_nodes}" if model.max_leaf_nodes else ""
         print_row(budget, type(model).__name__.removesuffix("Classifier"), f"{cost:.3f}", f"{leaves:.1f}")

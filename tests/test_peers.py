@@ -10,7 +10,6 @@ from corpus import CLASSIFICATION, NOMINAL, REGRESSION, RPART
 from plaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 
 
-
 def paired_nodes(model, reference, is_set_aside=lambda node, theirs: False):
     """Check the two trees' shapes and counts, and yield each split beside the reference's."""
     waiting = [(model.tree_.root, reference)]
@@ -148,5 +147,3 @@ def test_rpart(corpus, name):
     if name != "soybean" and model.get_n_leaves() > 1:
         importance = np.array([reference["variable_importance"].get(column, 0) for column in X])
         np.testing.assert_allclose(model.feature_importances_, importance / importance.sum(), atol=1e-8)
-
-

@@ -11,12 +11,28 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from plaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from plaintree import (
+    AutoTreeClassifier,
+    AutoTreeRegressor,
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    ID3Classifier,
+)
 
 CLASSIFIERS = [ID3Classifier, C45Classifier, CARTClassifier]
 
 
-@parametrize_with_checks([ID3Classifier(), C45Classifier(), CARTClassifier(), CARTRegressor()])
+@parametrize_with_checks(
+    [
+        ID3Classifier(),
+        C45Classifier(),
+        CARTClassifier(),
+        CARTRegressor(),
+        AutoTreeClassifier(),
+        AutoTreeRegressor(),
+    ]
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -34,6 +34,8 @@ class Model:
         False  # Whether "auto" was asked for. On few rows, `settings` are a classic learner's.
     )
 
+    is_edited: bool = False  # If so, fitting with `settings` no longer gives this tree.
+
     def resized(
         self, leaves: int | None = None, alpha: float | None = None, rule: str | None = None
     ) -> "Model":

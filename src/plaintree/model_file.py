@@ -40,6 +40,7 @@ def save_model(model: Model, path: FilePath) -> None:
         "is_named": tree.is_named,
         "is_weighted": tree.is_weighted,
         "is_searched": model.is_searched,
+        "is_edited": model.is_edited,
         "history": model.history,
         "tree": tree_to_json(tree),
         "pruning_table": table
@@ -146,12 +147,12 @@ def _model_from_json(content: dict[str, Any]) -> Model:
         table = PruningTable(
             read_tree(table["grown"]), alphas, n_leaves, errors, standard_errors, table["chosen"]
         )
-    history, is_searched = content["history"], content["is_searched"]
+    history, is_searched, is_edited = content["history"], content["is_searched"], content["is_edited"]
     require(
         isinstance(history, list) and set(map(type, history)) <= {str}, "the history is not a list of texts"
     )
-    require(type(is_searched) is bool, "a flag is not true or false")
-    return Model(read_tree(content["tree"]), settings, table, tuple(history), is_searched)
+    require(type(is_searched) is type(is_edited) is bool, "a flag is not true or false")
+    return Model(read_tree(content["tree"]), settings, table, tuple(history), is_searched, is_edited)
 
 
 def _levels_from_json(levels: Any, name: str) -> tuple[Any, ...]:

@@ -23,6 +23,14 @@ class Forest:
     ) -> None:
         data = replace(without_costs(data), table=_in_floats(data.table), directions=None)
         n_rows = data.table.n_rows
+        # Pure leaves would ignore what weights say of whole classes, so that part is applied to the answers.
+        self.class_factors = np.ones(max(data.target.outcome.n_classes, 1))
+        if data.weights is not None and settings.is_classification:
+            labels, n_classes = data.target.values.astype(np.intp), data.target.outcome.n_classes
+            sizes = np.bincount(labels, minlength=n_classes)
+            self.class_factors = np.bincount(labels, data.weights, n_classes) / np.maximum(sizes, 1)
+            data = replace(data, weights=data.weights / self.class_factors[labels])
+        self.weights = np.ones(n_rows) if data.weights is None else data.weights
         n_trees = max(_FEWEST_TREES, min(_MOST_TREES, _CELLS_FOR_ALL_TREES // data.n_cells))
         plain = Settings.of(
             "cart",
@@ -48,6 +56,7 @@ class Forest:
             counts += ~is_drawn[:, None]
             self.trees.append(tree)
         self.unseen_answers = np.where(counts > 0, sums / np.maximum(counts, 1), self.trees[0].answers[0])
+        self.unseen_answers *= self.class_factors / self.class_factors.max()
 
     def answers(self, table: Table) -> Array:
         matrix = _matrix(_in_floats(table))

@@ -50,11 +50,11 @@ def make_lesson(data: TrainingSet, forest: Forest, random: np.random.Generator) 
         targets = np.argsort(-answers, axis=1, kind="stable")[:, :2]
         shares = np.take_along_axis(answers, targets, axis=1)
         shares[:, 1:] *= shares[:, 1:] >= _LEAST_SHARE
-        shares /= shares.sum(axis=1, keepdims=True)
+        shares *= forest.class_factors[targets] / shares.sum(axis=1, keepdims=True)
     else:
         targets, shares = answers, np.ones_like(answers)
     extra, ranks = shares.nonzero()
-    extra_weights = shares[extra, ranks] * real_weights[bases[extra]]
+    extra_weights = shares[extra, ranks] * forest.weights[bases[extra]]
     lesson = replace(
         data,
         table=_table_of(data.table, [np.append(np.arange(n_rows), source[extra]) for source in sources]),

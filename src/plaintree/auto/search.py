@@ -22,10 +22,8 @@ from plaintree.tree.surgery import graft, resplit
 from plaintree.tree.tree import Tree
 from plaintree.workers import Workers
 
-# A leaf must save this share of the loss, divided by √rows, at a typical level of noise.
-_LEAF_PRICE = 0.016
-_TYPICAL_ERROR = 0.12
-_VALUE_LEAF_PRICE = 0.1
+_LEAF_PRICE, _VALUE_LEAF_PRICE = 0.046, 0.1  # Chosen by cross-validation on real data sets.
+_LEAST_NOISE = 0.02
 _REAL_LEAF_PRICE = 2.5  # On real rows alone, which chance can fit: so many rows' loss.
 _ROWS_PER_EXACT_LEAF, _MOST_EXACT_LEAVES = 25, 32
 _PASSES = 2
@@ -52,70 +50,61 @@ class _Search:
         self.min_rows = math.ceil(settings.min_samples_leaf * (self.n_rows if is_share else 1))
 
     def run(self) -> tuple[Tree, list[str]]:
-        data, notes = self.data, []
+        data = self.data
         most_exact = min(max(self.n_rows // _ROWS_PER_EXACT_LEAF, 1), _MOST_EXACT_LEAVES, self.max_leaves)
         limited = replace(self.plain, max_leaf_nodes=int(most_exact), max_depth=self.settings.max_depth)
-        direct = Grower(data, limited, self.workers).grow()
-        root_loss = direct.errors[0] / data.total_weight
-        if not root_loss:
-            return direct.cut(np.array([0])), ["One answer is right for every row."]
-        halves = (
-            look_ahead(data, self.plain, self.random) if self.max_depth > 1 and self.max_leaves > 3 else None
-        )
-        costs = data.target.outcome.costs
-        # The loss of one plain mistake.
-        unit = (
-            root_loss
-            if not self.settings.is_classification
-            else 1.0
-            if costs is None
-            else costs[costs > 0].min()
-        )
-        real_price = _REAL_LEAF_PRICE * unit / self.n_rows
-        if halves is not None:
-            ahead = self._fit(Lesson.of_real_rows(data), real_price, halves)
-            if self._loss(direct) > 0 or (self._loss(ahead) == 0 and ahead.n_leaves < direct.n_leaves):
-                direct = ahead
-                notes.append("The first split was found by looking two levels ahead.")
-        if self._loss(direct) == 0 and direct.n_leaves <= most_exact:
-            return self._on_real_rows(direct, 0), [*notes, "A small tree fits every row, so it was kept."]
+        greedy = Grower(data, limited, self.workers).grow()
+        if not greedy.errors[0]:
+            return greedy.cut(np.array([0])), ["One answer is right for every row."]
+        measure, mistake = self._measure(greedy)
+        real_price = _REAL_LEAF_PRICE * mistake / self.n_rows
+        can_look_ahead = self.max_depth > 1 and self.max_leaves > 3
+        halves = look_ahead(data, self.plain, self.random) if can_look_ahead else None
+        lookahead_notes = [] if halves is None else ["The first split was found by looking two levels ahead."]
+
+        direct = greedy
+        if halves is not None or not self._loss(greedy):
+            direct = self._fit(Lesson.of_real_rows(data), real_price, halves)
+        exact = [tree for tree in (greedy, direct) if not self._loss(tree) and tree.n_leaves <= most_exact]
+        if exact:
+            tree = min(exact, key=lambda tree: tree.n_leaves)
+            notes = lookahead_notes if tree is direct else []
+            return self._on_real_rows(tree, 0), [*notes, "A small tree fits every row, so it was kept."]
 
         forest = Forest(data, self.plain, self.workers, self.random)
-        losses = losses_of(
-            data.target.values, direct.decide(forest.unseen_answers), self.plain.criterion, costs
-        )
+        decisions = greedy.decide(forest.unseen_answers)
+        losses = losses_of(data.target.values, decisions, self.plain.criterion, data.target.outcome.costs)
         noise = float(np.average(losses, weights=data.weights))
-        measure = (
-            "mean squared error"
-            if not self.settings.is_classification
-            else "error rate"
-            if costs is None
-            else "mean cost"
-        )
-        forest_text = (
-            f"a forest of {len(forest.trees)} trees (its {measure} on rows that it had not seen: {noise:.3g})"
-        )
-        if notes and self._loss(direct) + real_price * direct.n_leaves < noise:
-            return self._on_real_rows(direct, noise / unit), [
-                *notes,
-                f"That tree was kept, as it beats {forest_text}.",
-            ]
+        forest_text = f"a forest of {len(forest.trees)} trees (whose {measure} on unseen rows is {noise:.3g})"
+        if halves is not None and self._loss(direct) + real_price * direct.n_leaves < noise:
+            notes = [*lookahead_notes, f"That tree was kept, as it beats {forest_text}."]
+            return self._on_real_rows(direct, noise / mistake), notes
 
-        if self.settings.is_classification:
-            price = _LEAF_PRICE * unit * math.sqrt((noise / unit + 0.02) / _TYPICAL_ERROR / self.n_rows)
-        else:
-            price = _VALUE_LEAF_PRICE * (noise + 0.02 * root_loss) / math.sqrt(self.n_rows)
+        price = self._leaf_price(noise / mistake) * mistake
         lesson = make_lesson(data, forest, self.random)
-        tree = self._on_real_rows(self._fit(lesson, price, halves), noise / unit)
-        notes = [
-            f"It imitates {forest_text}, so that it splits less by chance.",
-            f"It grew on the {self.n_rows:,} real rows and {len(lesson.firsts) - self.n_rows:,} similar ones that the "
-            "forest labelled. Its counts are of real rows only.",
-            *(["The first split was found by looking two levels ahead."] if halves is not None else []),
-            f"A leaf was kept only if it lowers the {measure} by {price:.2g}"
-            + (f", within the budget of {self.max_leaves} leaves." if self.settings.max_leaf_nodes else "."),
+        budget = f", within the budget of {self.max_leaves} leaves" if self.settings.max_leaf_nodes else ""
+        return self._on_real_rows(self._fit(lesson, price, halves), noise / mistake), [
+            f"The tree imitates {forest_text}, so it splits less by chance.",
+            f"It grew on the {self.n_rows:,} real rows and on {len(lesson.firsts) - self.n_rows:,} similar "
+            "ones that the forest labelled. Its counts are of real rows only.",
+            *lookahead_notes,
+            f"A leaf was kept only if it lowers the {measure} by {price:.2g}{budget}.",
         ]
-        return tree, notes
+
+    def _measure(self, tree: Tree) -> tuple[str, float]:
+        """What the loss is called, and how much of it one plain mistake is."""
+        costs = tree.outcome.costs
+        if tree.outcome.classes is None:
+            return "mean squared error", tree.root.impurity
+        return ("error rate", 1.0) if costs is None else ("mean cost", costs[costs > 0].mean())
+
+    def _leaf_price(self, noise: float) -> float:
+        """Noisy data makes more leaves look useful that are not, and many rows make fewer."""
+        noise += _LEAST_NOISE
+        price = (
+            _LEAF_PRICE * math.sqrt(noise) if self.settings.is_classification else _VALUE_LEAF_PRICE * noise
+        )
+        return price / math.sqrt(self.n_rows)
 
     def _loss(self, tree: Tree) -> float:
         return tree.errors[tree.is_leaf].sum() / tree.root.weight

@@ -22,7 +22,8 @@ _log = logging.getLogger("plaintree")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a saved model")
-    add_file_options(parser, is_needed=False)
+    add_file_options(parser)
+    parser._actions[2].nargs, parser._actions[2].required = "?", False
     parser.add_argument("--target", metavar="COL", help="the column to predict (default: the model's)")
     parser.add_argument("--weight", metavar="COL", help="a column of row weights")
     parser.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save the edited model")
@@ -36,7 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--at", metavar="VALUE", help="--split: the highest value of the first branch")
     group.add_argument("--levels", metavar="A,B", help="--split: the levels of the first branch")
     for name in _LIMITS:
-        group.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N", help="--regrow: for the subtree")
+        group.add_argument(
+            f"--{name.replace('_', '-')}", type=int, metavar="N", help="--regrow: for the subtree"
+        )
     add_printing_options(parser)
 
 

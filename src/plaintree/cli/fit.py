@@ -12,7 +12,6 @@ from plaintree.model_file import save_model
 from plaintree.output import check_output
 from plaintree.render.text import is_cut_short
 
-
 _log = logging.getLogger("plaintree")
 
 

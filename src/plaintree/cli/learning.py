@@ -75,6 +75,19 @@ def add_learning_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--class-weight", type=_class_weights, metavar="W", help="balanced, or such as bad=5,good=1")
     add(
+        "--cost",
+        nargs=3,
+        action="append",
+        metavar=("ACTUAL", "PREDICTED", "X"),
+        help="what this mistake costs (others cost 1)",
+    )
+    add(
+        "--monotonic",
+        action="append",
+        metavar="COL=WAY",
+        help="predictions only go up, or down, or toward a named class as COL grows",
+    )
+    add(
         "--random-state",
         "--seed",
         type=int,

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from sklearn.base import RegressorMixin
-
-from plaintree.estimators.base import TreeClassifier, TreeEstimator
+from plaintree.estimators.base import TreeClassifier, TreeRegressor
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -19,7 +17,7 @@ class AutoTreeClassifier(TreeClassifier):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class AutoTreeRegressor(RegressorMixin, TreeEstimator):
+class AutoTreeRegressor(TreeRegressor):
     """The same search for a numeric target.
 
     >>> AutoTreeRegressor(max_leaf_nodes=2).fit([[1], [2], [8], [9]], [10, 12, 30, 32]).get_n_leaves()

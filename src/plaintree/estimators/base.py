@@ -4,11 +4,12 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import column_or_1d
 
-from plaintree.data.table import Array
+from plaintree.data.table import Array, Column
+from plaintree.data.target import as_target
 from plaintree.errors import DataError
 from plaintree.estimators.drawing import Drawing
 from plaintree.estimators.editing import Editing
@@ -107,6 +108,8 @@ class TreeEstimator(Explaining, Drawing, Exporting, Editing, BaseEstimator):
     def _one_column(self, y: Any) -> Any:
         if y is None:
             raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        if isinstance(y, Column):
+            return y
         if isinstance(y, list | tuple):
             is_nested = len(y) > 0 and isinstance(y[0], list | tuple | np.ndarray)
         else:
@@ -137,6 +140,25 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
         """The class shares in each row's leaf, in the order of `classes_`."""
         return self.tree_.router.answers(self._code(X), self.n_jobs)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose class is predicted."""
+        return super().score(X, _as_array(y, True), sample_weight)
+
     def predict_log_proba(self, X: Any) -> Array:
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
+
+
+class TreeRegressor(RegressorMixin, TreeEstimator):
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², the share of the target's variance that the predictions explain."""
+        return super().score(X, _as_array(y, False), sample_weight)
+
+
+def _as_array(y: Any, is_classification: bool) -> Any:
+    """scikit-learn's metrics do not know the target column that `plaintree.read` gives."""
+    if not isinstance(y, Column):
+        return y
+    target = as_target(y, is_classification)
+    classes = target.outcome.classes
+    return target.values if classes is None else classes[target.values.astype(np.intp)]

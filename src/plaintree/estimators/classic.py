@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sklearn.base import RegressorMixin
 from sklearn.utils import Bunch
 
-from plaintree.estimators.base import TreeClassifier, TreeEstimator
+from plaintree.estimators.base import TreeClassifier, TreeEstimator, TreeRegressor
 from plaintree.model import learn
 from plaintree.prune.cost_complexity import WeakestLinks
 
@@ -90,7 +89,7 @@ class CARTClassifier(GreedyClassifier):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class CARTRegressor(RegressorMixin, GreedyTree):
+class CARTRegressor(TreeRegressor, GreedyTree):
     """CART for a numeric target. Breiman et al., Classification and Regression Trees (1984).
 
     >>> CARTRegressor(max_depth=1).fit([[1], [2], [8], [9]], [10, 12, 30, 32]).predict([[3]]).tolist()

@@ -2,12 +2,16 @@
 
 from dataclasses import fields
 
+from plaintree.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
 from plaintree.estimators.base import TreeEstimator
-from plaintree.estimators.classic import C45Classifier, CARTClassifier, ID3Classifier
+from plaintree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from plaintree.model_file import load_model
 from plaintree.output import FilePath
 
-_CLASSIFIERS = {estimator.algorithm: estimator for estimator in (ID3Classifier, C45Classifier, CARTClassifier, AutoTreeClassifier)}
+_CLASSIFIERS = {
+    estimator.algorithm: estimator
+    for estimator in (ID3Classifier, C45Classifier, CARTClassifier, AutoTreeClassifier)
+}
 _REGRESSORS = {estimator.algorithm: estimator for estimator in (CARTRegressor, AutoTreeRegressor)}
 
 

@@ -18,7 +18,10 @@ def headline_scores(evaluation: Evaluation) -> dict[str, str]:
             "Log loss": f"{scores.log_loss:.3f}",
         }
         if scores.cost is not None and scores.baseline_cost is not None:
-            figures |= {"Cost per row": number_text(scores.cost, 3), "Baseline cost": number_text(scores.baseline_cost, 3)}
+            figures |= {
+                "Cost per row": number_text(scores.cost, 3),
+                "Baseline cost": number_text(scores.baseline_cost, 3),
+            }
     else:
         figures = {
             "RMSE": number_text(scores.rmse),

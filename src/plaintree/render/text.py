@@ -105,14 +105,19 @@ def decision_note(tree: Tree) -> str:
     """How a leaf's decision follows from its figures, where it is not simply its commonest class."""
     classes, costs, notes = tree.outcome.classes, tree.outcome.costs, []
     if classes is not None and tree.estimates is not None:
-        notes.append('A leaf gives the share of its rows with its class, and the share "expected" of new rows.')
+        notes.append(
+            'A leaf gives the share of its rows with its class, and the share "expected" of new rows.'
+        )
     if classes is not None and costs is not None:
         regrets = (costs - costs.diagonal()[:, None]).sum(axis=1)
         if len(classes) == 2 and regrets.min() > 0:
             dearer = int(regrets.argmax())
             word = "at least" if tree.outcome.tie_order[0] == dearer else "above"
             threshold = f"{number_text(100 * regrets[1 - dearer] / regrets.sum())}%"
-            notes.append(f"By the costs, the decision is {label_text(classes[dearer])} where its probability is {word} {threshold}.")
+            notes.append(
+                f"By the costs, the decision is {label_text(classes[dearer])} "
+                f"where its probability is {word} {threshold}."
+            )
         else:
             notes.append("The decision is the class with the least expected cost.")
     return "\n".join(notes)

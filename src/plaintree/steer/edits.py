@@ -93,7 +93,7 @@ def _check_node(tree: Tree, node: int) -> None:
 
 
 def _edited(model: Model, tree: Tree, sentence: str) -> Model:
-    return replace(model, tree=tree, pruning_table=None, history=(*model.history, sentence))
+    return replace(model, tree=tree, pruning_table=None, history=(*model.history, sentence), is_edited=True)
 
 
 def _constrained(tree: Tree, data: TrainingSet) -> Tree:
