@@ -33,14 +33,14 @@ def tennis():
 
 def test_small_tree_reads_as_its_rules():
     model = CARTClassifier().fit({"age": [20, 30, 50, 60], "plan": list("aabb")}, ["no", "no", "yes", "yes"])
-    assert model.export("sql", table="people") == (
+    assert model.export("sql", dialect="mysql", table="people") == (
         "SELECT\n"
         "  t.*,\n"
         "  CASE\n"
-        "    WHEN t.\"age\" > 40.0 THEN 'yes'\n"
+        "    WHEN t.`age` > 40.0e0 THEN 'yes'\n"
         "    ELSE 'no'\n"
-        '  END AS "prediction"\n'
-        'FROM "people" AS t\n'
+        "  END AS `prediction`\n"
+        "FROM `people` AS t\n"
     )
     assert (
         "    if row['age'] > 40.0:\n        return 2  # yes\n    else:\n        return 1  # no\n"

@@ -1,6 +1,7 @@
 """Values that engines are apt to compare in their own way."""
 
 import math
+import sqlite3
 from decimal import Decimal
 
 import numpy as np
@@ -173,6 +174,27 @@ def test_collations_that_ignore_case(database, learner):
     X = column(["AA", "Aa", "aa", "aA", "B", "b"], object)
     assert_agrees(database, model, X, types={"x": f"TEXT COLLATE {collation}"})
     assert database.select("SELECT COUNT(*) FROM data WHERE x = 'aa'")[1] == [(4,)]
+
+
+@pytest.mark.parametrize("words", [["no", "yes"], ["FALSE", "TRUE"], ["f", "t"]])
+def test_words_that_the_database_loaded_as_booleans(database, learner, words):
+    model, X = fitted(learner, words), column(words, object)
+    assert_agrees(database, model, X, types={"x": "BOOLEAN"})
+    assert_agrees(database, model, column([*words, "true", words[1].swapcase()], object))
+
+
+@pytest.mark.parametrize(
+    ("trained", "stored", "cause"),
+    [
+        ([9, 10], "10", "numbers holds text"),
+        ([9, 10], "", "numbers holds text"),
+        (np.array([1, 2], "M8[D]"), "02/01/1970", "ISO text"),
+        (np.array([1, 2], "M8[s]"), 2, "ISO text"),
+    ],
+)
+def test_sqlite_stops_at_values_of_the_wrong_type(sqlite, learner, trained, stored, cause):
+    with pytest.raises(sqlite3.OperationalError, match=cause):
+        sqlite.run(fitted(learner, trained), column([stored], object))
 
 
 def test_enum_column(duckdb, learner):

@@ -18,6 +18,7 @@ class Dialect(NamedTuple):
     zoned_time: str = "TIMESTAMPTZ '{}+00:00'"
     second_digits: int = 6
     has_booleans: bool = True
+    is_boolean: str | None = None  # Whether a column's type is a real boolean.
     greatest: str = "GREATEST"
     star_except: str | None = None  # The keyword that leaves columns out of a `*`.
     fence: str = ""  # Keeps the planner from copying a subquery's expressions into each of their uses.
@@ -43,6 +44,7 @@ DIALECTS = {
         text='CAST({} AS TEXT) COLLATE "binary"',
         without_nan="NULLIF(CAST({} AS DOUBLE), 'NaN')",
         second_digits=9,
+        is_boolean="TYPEOF({}) = 'BOOLEAN'",
         star_except="EXCLUDE",
     ),
     "postgres": Dialect(
@@ -50,6 +52,7 @@ DIALECTS = {
         double="{}::float8",
         text='{}::text COLLATE "C"',
         without_nan="NULLIF({}::float8, 'NaN')",
+        is_boolean="PG_TYPEOF({}) = 'boolean'::regtype",
         fence=" OFFSET 0",
         folds_names=False,
     ),

@@ -51,9 +51,10 @@ def to_sql(
     blend = Blend(tree, splits, conditions) if blends(splits) else None
     keyword = literals.dialect.star_except
 
-    selected, stages = [], []
+    selected: list[str] = []
+    stages = []
     for output in _outputs(tree, splits, literals, name, probabilities, leaf):
-        text = _case(output.splits, conditions, output.value_at)
+        text = _case(output, conditions, [] if selected else conditions.type_checks())
         if blend is not None and output.splits:
             formula = output.formula(blend)
             stages.append(formula.stages)
@@ -116,11 +117,12 @@ def _without_uniform_subtrees(splits: Splits, values: list[str]) -> Splits:
     return kept
 
 
-def _case(splits: Splits, conditions: Conditions, value_at: Callable[[int], str]) -> str:
+def _case(output: _Output, conditions: Conditions, first_arms: list[str]) -> str:
     """The value of a row's leaf, or NULL if the row takes several branches."""
+    splits, value_at = output.splits, output.value_at
     if not splits:
         return value_at(0)
-    lines, depth = ["CASE"], 1
+    lines, depth = ["CASE", *map(indented, first_arms)], 1
     for nesting, turns, node in arms(with_like_leaves_joined(splits, value_at), _MAX_NESTING):
         lines += ["  " * level + "END" for level in range(depth - 1, nesting - 1, -1)]
         depth = nesting

@@ -14,6 +14,7 @@ from plaintree.export.times import moment_text, ticks
 from plaintree.tree.view import Bound, Condition, Interval, Known, OneOf
 
 NEVER = "1 = 0"
+_TRUTHS = [("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n")]
 
 # SQLite keeps times as ISO text, and its own functions stop at milliseconds. This is UTC with nine digits.
 _SQLITE_TIME = (
@@ -31,6 +32,13 @@ class Operand(NamedTuple):
 
 def operand_of(column: str, feature: Feature, literals: Literals) -> Operand:
     dialect = literals.dialect
+    if dialect.is_boolean and (words := _truth_words(feature)):
+        # These engines load a file's yes and no as booleans, whose text would match neither level.
+        text = dialect.text.format(column)
+        as_word = f"CASE {text} WHEN 'true' THEN '{words[0]}' WHEN 'false' THEN '{words[1]}' END"
+        return Operand(
+            column, f"CASE WHEN {dialect.is_boolean.format(column)} THEN {as_word} ELSE {text} END"
+        )
     if feature.has_levels:
         template = dialect.text if _holds_text(feature) else "{}"
     elif feature.kind == Kind.DATETIME:
@@ -38,6 +46,14 @@ def operand_of(column: str, feature: Feature, literals: Literals) -> Operand:
     else:
         template = dialect.day if feature.kind == Kind.DATE else dialect.without_nan
     return Operand(column, template.format(column))
+
+
+def _truth_words(feature: Feature) -> tuple[Level, Level] | None:
+    """The levels for true and for false, if those are all that the column has."""
+    if len(feature.levels) != 2 or not _holds_text(feature):
+        return None
+    levels = {str(level).lower(): level for level in feature.levels}
+    return next(((levels[yes], levels[no]) for yes, no in _TRUTHS if yes in levels and no in levels), None)
 
 
 def _holds_text(feature: Feature) -> bool:
@@ -51,6 +67,22 @@ class Conditions:
         self.literals, self.dialect = literals, literals.dialect
         self.features, self.operands = features, operands
         self._text_columns = {column for column, feature in features.items() if _holds_text(feature)}
+
+    def type_checks(self) -> list[str]:
+        """Arms that stop the query at a value which `predict` would refuse, and SQLite would compare.
+
+        A SELECT cannot raise an error there, but a bad JSON path does, and is quoted in the message.
+        """
+        if self.dialect.name != "sqlite":
+            return []
+        stored = [(self.operands[column].stored, feature) for column, feature in self.features.items()]
+        types = [f"TYPEOF({name})" for name, feature in stored if feature.kind == Kind.NUMBER]
+        times = [f"{name} NOT LIKE '____-__-__%'" for name, feature in stored if feature.is_time]
+        faults = {
+            "a column of numbers holds text": types and f"'text' IN ({', '.join(types)})",
+            "a column of dates holds something other than ISO text": " OR ".join(times),
+        }
+        return [f"WHEN {test} THEN JSON_EXTRACT(0, '{fault}')" for fault, test in faults.items() if test]
 
     def takes(self, turn: Turn) -> str:
         """Whether a row takes the branch, by its own value, by a surrogate's or as a gap."""
