@@ -107,4 +107,5 @@ def large_blending_trial():
 
 
 def test_large_tree_that_blends(engine):
-    assert_agrees(engine, *large_blending_trial(), everything=False)
+    """DuckDB is slow to plan all the columns, which smaller trees try."""
+    assert_agrees(engine, *large_blending_trial(), everything=engine.dialect != "duckdb")

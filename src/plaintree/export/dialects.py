@@ -37,6 +37,7 @@ DIALECTS = {
         second_digits=9,
         has_booleans=False,
         greatest="MAX",
+        fence=" LIMIT 1 OFFSET 0",
     ),
     "duckdb": Dialect(
         "duckdb",
@@ -60,6 +61,7 @@ DIALECTS = {
         "mysql",
         double="{}e0",
         text="CAST(CONVERT({} USING utf8mb4) AS BINARY)",
+        fence=" LIMIT 1",
         zoned_time="TIMESTAMP '{}+00:00'",
     ),
     "sqlserver": Dialect(
