@@ -161,7 +161,7 @@ class ColumnReader:
         strays = [text for text, value in values.items() if value is None]
         if not strays:
             return True
-        if self.is_forced:
+        if self.is_forced and (len(strays) < len(values) or not self.is_closed):
             self._note(f"read {listed(sorted(strays))} as missing.")
             return True
         n_values, n_rows = len(values) - len(strays), sum(rows_by_text.values())
@@ -198,11 +198,12 @@ class ColumnReader:
             more = f", and {len(pairs) - 3:,} more" if len(pairs) > 3 else ""
             shown = ", ".join(f"{quoted(text)} as {quoted(usual)}" for text, usual in pairs[:3])
             self._note(f"read {shown}{more}. To keep them apart, set --keep-case.")
+        kind = self.wanted.kind if self.wanted else Kind.CATEGORY
         levels: dict[str, Level] = {text: merged.get(text, text) for text in rows_by_text}
         if are_numbers and self.wanted and self.name not in self.grid.declared:
             levels = _as_number_levels(list(rows_by_text)) or levels
         return self._coded(
-            Feature(self.name, Kind.CATEGORY, tuple(sorted(set(levels.values())))),
+            Feature(self.name, kind, tuple(sorted(set(levels.values())))),
             list(map(levels.get, texts)),
         )
 
@@ -244,6 +245,8 @@ class ColumnReader:
         if is_coded is None or not is_coded.any():
             return column
         self._note_gaps(map(level_text, np.unique(column.values[is_coded]).tolist()))
+        if self.is_closed:
+            self.notes.add("A model does not remember --na, so give it again to predict.")
         return (
             column_from_array(self.name, np.where(is_coded, np.nan, column.values))
             if column.values.dtype.kind == "f"

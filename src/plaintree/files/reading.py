@@ -16,7 +16,7 @@ from plaintree.files.kinds import ColumnReader
 from plaintree.files.names import advice_on, find_names, find_position, match_names
 from plaintree.files.notes import Notes, listed
 from plaintree.files.options import ReadOptions
-from plaintree.files.roles import PANDAS_INDEX, identifier_reason
+from plaintree.files.roles import PANDAS_INDEX, reason_to_leave_out
 from plaintree.files.source import open_grid
 from plaintree.output import FilePath
 
@@ -67,40 +67,20 @@ def read_afresh(path: FilePath, options: ReadOptions) -> Dataset:
         kept = find_names(options.keep, grid.names) | wanted.keys()
         if weight:
             wanted[weight] = Feature(weight)
-        if (
-            options.task
-            and target not in wanted
-            and not (
-                options.task == "classification"
-                and target in grid.declared
-                and grid.declared[target].has_levels
-            )
-        ):
-            wanted[target] = Feature(target, Kind.NUMBER if options.task == "regression" else Kind.CATEGORY)
-        readers = _readers(
-            grid,
-            options,
-            notes,
-            {
-                at: wanted.get(name) or grid.declared.get(name)
-                for at, name in enumerate(grid.names)
-                if name not in ignored
-            },
-            is_fresh=True,
-        )
-        columns = _read_columns(grid, readers)
+        features = grid.declared | wanted
+        if options.task == "regression":
+            features[target] = Feature(target)
+        elif options.task and not features.get(target, Feature(target)).has_levels:
+            features[target] = Feature(target, Kind.CATEGORY)
+        by_position = {at: features.get(name) for at, name in enumerate(grid.names) if name not in ignored}
+        columns = _read_columns(grid, _readers(grid, options, notes, by_position, is_fresh=True))
         _check_weights(grid, columns, weight, target)
     left_out = {}
     for index, column in enumerate(columns):
-        if column.name in wanted and wanted[column.name].kind == Kind.ORDERED:
-            columns[index] = column._replace(feature=column.feature._replace(kind=Kind.ORDERED))
-        if column.name in kept or column.is_declared:
-            continue
         is_unnamed = column.name in grid.unnamed and len(grid.unnamed) < len(grid.names)
-        is_empty = column.is_missing().all()
-        if reason := "it is empty" if is_empty else identifier_reason(column, index == 0, is_unnamed):
+        if column.name not in kept and (reason := reason_to_leave_out(column, index == 0, is_unnamed)):
             left_out[column.name] = reason
-    stated = wanted.get(target) or grid.declared.get(target)
+    stated = features.get(target)
     task = options.task or ("regression" if stated and stated.kind == Kind.NUMBER else None)
     return Dataset(
         columns,
@@ -191,9 +171,11 @@ def read_as(
     with open_grid(path, options, notes) as grid:
         extras: dict[int, Feature | None] = {}
         name = options.target or target.name
-        if match_names([name], grid.names) != [None] or (needs_target and (is_named or options.target)):
+        if match_names([name], grid.names) != [None] or (
+            needs_target and (target.name != "y" or options.target)
+        ):
             extras[find_position(name, grid.names)] = target
-        elif needs_target:
+        elif needs_target:  # An array's name is y, which says nothing of the file.
             extras[len(grid.names) - 1] = target
         weight = (
             options.weight if options.weight and match_names([options.weight], grid.names) != [None] else None
@@ -213,7 +195,8 @@ def read_as(
         len(columns[0].values),
         label=grid.label,
         format=grid.format,
-        target=target.name if extras else columns[-1].name,
+        target=target.name,
+        task="classification" if target.has_levels else "regression",
         weight=weight,
         notes=notes,
     )

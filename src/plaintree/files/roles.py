@@ -20,11 +20,13 @@ _GLANCE = 200
 _NEARLY_ALL = 0.95
 
 
-def identifier_reason(column: Column, is_first: bool, is_unnamed: bool) -> str | None:
-    """Why a tree could only memorise this column, if that is so."""
+def reason_to_leave_out(column: Column, is_first: bool, is_unnamed: bool) -> str | None:
+    """Why a tree could learn nothing from this column, if that is so."""
     n_rows = len(column.values)
     is_named_so = bool(_ID_NAME.fullmatch(column.name)) or (is_unnamed and is_first)
-    if n_rows < _MIN_ROWS:
+    if not column.is_declared and column.is_missing().all():
+        return "it is empty"
+    if n_rows < _MIN_ROWS or column.is_declared:
         return None
     if column.feature.has_levels:
         n_levels = len(column.feature.levels)
