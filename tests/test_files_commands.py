@@ -51,7 +51,7 @@ def test_predictions_follow_the_rows(run):
     assert list(rows[0])[-4:] == ["prediction", "probability_No", "probability_Yes", "reason"]
     for row, given in zip(rows, records(TENNIS.read_text()), strict=True):
         assert row.items() >= given.items()
-        assert (row["prediction"], row[f"probability_{given['Decision']}"]) == (given["Decision"], "1")
+        assert (row["prediction"], row[f"probability_{given['Decision']}"]) == (given["Decision"], "1.0")
         assert f"Outlook = {given['Outlook']}" in row["reason"]
 
 

@@ -82,11 +82,8 @@ def _csv_cells(cells: Row, separator: str) -> Row:
     try:
         joined = "\n".join(["", *cells, ""])
     except TypeError:
-        kinds = set(map(type, cells))
-        if kinds == {int}:
-            return list(map(str, cells))
-        if kinds == {float}:  # Predictions recur, and spelling a float out is slow.
-            return list(map({cell: cell_text(cell) for cell in set(cells)}.__getitem__, cells))
+        if set(map(type, cells)) in ({int}, {float}):
+            return list(map(repr, cells))
         cells = list(map(cell_text, cells))
         joined = "\n".join(["", *cells, ""])
     needs_quotes = (
