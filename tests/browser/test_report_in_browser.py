@@ -168,7 +168,7 @@ def test_a_wide_split_unfolds_in_batches(open_report):
 
 def test_five_thousand_leaves_make_a_small_file_and_a_light_page(open_report):
     random = np.random.default_rng(0)
-    X, y = random.random((24_000, 3)), random.integers(0, 2, 24_000)
+    X, y = random.random((12_000, 2)), random.integers(0, 5, 12_000)
     model = CARTClassifier(pruning=None, max_leaf_nodes=5000).fit(X, y)
     report = model.report(X, y, folds=2)
     assert model.get_n_leaves() == 5000

@@ -25,7 +25,16 @@ def rivals_by_node(
 ) -> dict[int, dict[str, Any]]:
     """`tree` is the model's, or a larger one of its pruning sequence."""
     larger = replace(model, tree=tree, pruning_table=None)
-    steps = work_out(larger, *data, final_only=True, max_nodes=None, max_rows=0, max_trials=0)
+    steps = work_out(
+        larger,
+        *data,
+        final_only=True,
+        max_nodes=None,
+        max_rows=0,
+        max_trials=0,
+        splits_only=True,
+        max_candidates=_MAX_RIVALS + 1,
+    )
     return {step.id: _rivals(rare.hide_in(step) if rare else step) for step in steps.nodes if step.choice}
 
 

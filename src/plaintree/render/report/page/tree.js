@@ -43,20 +43,20 @@ class TreeView {
     }
     for (const room of isSliding ? [NODES_WHILE_SLIDING] : FIRST_NODES) {
       this.open = new Map(); // For each unfolded node, how many branches it shows.
-      this.change(() => this.unfold(room), isSliding ? ZOOMS.outline : ZOOMS.readable);
+      this.change(() => this.unfold(room), isSliding);
       if (this.viewport.fittingZoom >= ZOOMS.readable) break;
     }
   }
 
-  change(action, leastZoom = ZOOMS.readable) {
+  change(action, isSliding = false) {
     action();
-    this.draw(this.direction !== "right");
+    this.draw(isSliding ? this.isDown : this.direction !== "right");
     const downwards = this.viewport.fittingZoom;
-    if (!this.direction && downwards < 0.85) {
+    if (!isSliding && !this.direction && downwards < 0.85) {
       this.draw(false);
       if (this.viewport.fittingZoom < downwards) this.draw(true);
     }
-    this.viewport.fit(leastZoom);
+    this.viewport.fit(isSliding ? ZOOMS.outline : ZOOMS.readable);
     this.viewport.bring(this.boxOf(this.selected).card);
   }
 
