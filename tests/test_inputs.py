@@ -144,3 +144,9 @@ def test_no_rows_give_no_predictions():
     model = C45Classifier().fit({"x": list("ppqq")}, list("aabb"))
     assert model.predict_proba({"x": []}).shape == (0, 2)
     assert model.decision_path({"x": []}).shape == (0, 3)
+
+
+@pytest.mark.parametrize("words", [["no", "yes"], ["FALSE", "TRUE"]], ids=str)
+def test_booleans_match_the_words_that_readers_turn_into_them(words):
+    for fitted, given in ((words, [False, True]), ([False, True], words)):
+        assert CARTClassifier().fit({"x": fitted}, ["a", "b"]).predict({"x": given}).tolist() == ["a", "b"]

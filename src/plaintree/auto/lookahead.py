@@ -28,8 +28,13 @@ def halves_of(column: Column) -> Array:
     return is_known & (column.values < median if median == values[-1] else column.values <= median)
 
 
-def look_ahead(data: TrainingSet, settings: Settings, random: np.random.Generator) -> Array | None:
-    """The halves of the column that two levels favour, if those beat the greedy two levels by far."""
+def look_ahead(
+    data: TrainingSet, settings: Settings, random: np.random.Generator, is_eager: bool
+) -> Array | None:
+    """The halves of the column that two levels favour, if those beat the greedy two levels by far.
+
+    With `is_eager`, they need not beat them.
+    """
     if len(data.table.columns) > _MOST_COLUMNS:
         return None
     sample = (
@@ -46,7 +51,7 @@ def look_ahead(data: TrainingSet, settings: Settings, random: np.random.Generato
     grower.settings = replace(settings, max_depth=2)
     greedy = grower.grow()
     whole = impurity_risks(greedy)[0] * greedy.root.weight
-    if whole - min(losses) <= max(_LEAD * (whole - _loss(greedy)), _LEAST_GAIN * whole):
+    if whole - min(losses) <= max(_LEAD * (not is_eager) * (whole - _loss(greedy)), _LEAST_GAIN * whole):
         return None
     return halves_of(data.table.columns[int(np.argmin(losses))])
 

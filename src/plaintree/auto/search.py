@@ -59,11 +59,15 @@ class _Search:
         measure, mistake = self._measure(greedy)
         real_price = _REAL_LEAF_PRICE * mistake / self.n_rows
         can_look_ahead = self.max_depth > 1 and self.max_leaves > 3
-        halves = look_ahead(data, self.plain, self.random) if can_look_ahead else None
+        halves = (
+            look_ahead(data, self.plain, self.random, is_eager=not self._loss(greedy))
+            if can_look_ahead
+            else None
+        )
         lookahead_notes = [] if halves is None else ["The first split was found by looking two levels ahead."]
 
         direct = greedy
-        if halves is not None or not self._loss(greedy):
+        if halves is not None:
             direct = self._fit(Lesson.of_real_rows(data), real_price, halves)
         exact = [tree for tree in (greedy, direct) if not self._loss(tree) and tree.n_leaves <= most_exact]
         if exact:

@@ -8,9 +8,12 @@ from pathlib import Path
 from plaintree.cli.inputs import read_training
 from plaintree.cli.learning import add_learning_options, fit_model, settings_from
 from plaintree.cli.printing import SCREENFUL, add_printing_options, print_model
+from plaintree.kernels.runtime import start_compiler
 from plaintree.model_file import save_model
 from plaintree.output import check_output
 from plaintree.render.text import is_cut_short
+
+_LARGE_FILE = 1 << 20
 
 _log = logging.getLogger("plaintree")
 
@@ -24,6 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     check_output(arguments.output, arguments.data, arguments.pruning_data)
+    if arguments.data.is_file() and arguments.data.stat().st_size > _LARGE_FILE:
+        start_compiler()
     data, is_classification = read_training(arguments)
     model = fit_model(arguments, data, settings_from(arguments, is_classification))
     if arguments.output:

@@ -1,6 +1,8 @@
 """Picks the command, and turns a user's mistake into one line and exit status 2."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -54,6 +56,11 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    if words is None:
+        # The process is short and makes no cycles worth collecting, and idle BLAS threads spin on our cores.
+        gc.disable()
+        atexit.register(gc.freeze)
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # Notices, such as those of the file reader, are logged and so reach stderr.

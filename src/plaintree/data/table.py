@@ -16,6 +16,7 @@ Array = NDArray[Any]
 Level = str | int | float | bool
 
 NANOSECONDS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 class Kind(StrEnum):
@@ -93,10 +94,23 @@ def level_text(level: object) -> str:
 
 
 def match_levels(values: Iterable[Level], levels: Sequence[Level]) -> list[int]:
-    """Each value's position among the levels, or -1. The number 3 also matches the text "3"."""
+    """Each value's position among the levels, or -1.
+
+    Readers differ in what they convert, so 3 also matches "3", and True matches "true" and "yes".
+    """
     codes: dict[Level, int] = {level_text(level): code for code, level in enumerate(levels)}
     codes.update((level, code) for code, level in enumerate(levels))
-    return [codes[value] if value in codes else codes.get(level_text(value), -1) for value in values]
+
+    def match_loosely(value: Level) -> int:
+        if isinstance(value, bool):
+            return next(
+                (code for code, level in enumerate(levels) if _TRUTHS.get(str(level).lower()) is value), -1
+            )
+        if levels and isinstance(levels[0], bool) and str(value).lower() in _TRUTHS:
+            return codes.get(_TRUTHS[str(value).lower()], -1)
+        return codes.get(level_text(value), -1)
+
+    return [codes[value] if value in codes else match_loosely(value) for value in values]
 
 
 @dataclass

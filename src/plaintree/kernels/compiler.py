@@ -9,6 +9,7 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
 from plaintree.kernels.runtime import HELPERS, Kernel
@@ -32,6 +33,11 @@ class _Notice(event.Listener):
 
     def on_end(self, ended: Any) -> None:
         pass
+
+
+def warm_up() -> None:
+    """Do now what Numba would do at the first kernel."""
+    cpu_target.target_context.refresh()
 
 
 def compile_kernel(kernel: Kernel, arguments: tuple[Any, ...], receipt: Path) -> Callable[..., Any]:

@@ -54,6 +54,18 @@ def running(mode: Mode) -> Iterator[None]:
         _mode = previous
 
 
+def start_compiler() -> None:
+    """Import Numba in the background, for a caller that is about to wait for a large file."""
+
+    def start() -> None:
+        with _loading:
+            from plaintree.kernels.compiler import warm_up
+
+            warm_up()
+
+    threading.Thread(target=start, daemon=True).start()
+
+
 @functools.cache
 def cache_folder() -> Path:
     """Where compiled code is kept. Numba misses edits to helpers, so the name covers every source."""
