@@ -20,7 +20,7 @@ import pytest
 
 from plaintree import CARTClassifier, load, read
 from plaintree.cli.main import main
-from plaintree.files import delimited, grid
+from plaintree.files import decoding, delimited, grid
 from plaintree.kernels.runtime import running
 
 TENNIS = Path(__file__).parent.parent / "examples" / "play-tennis.csv"
@@ -142,6 +142,7 @@ def test_memory_does_not_grow_with_the_rows(run, monkeypatch):
     header, body = TENNIS.read_text().split("\n", 1)
     monkeypatch.setattr(grid, "_SAMPLE_ROWS", 40)
     monkeypatch.setattr(grid, "_BATCH_ROWS", 40)
+    monkeypatch.setattr(decoding, "_BLOCK", 1000)
     monkeypatch.setattr(delimited, "_SNIFFED_LINES", 20)
     peaks = []
     with running("compiled"):
