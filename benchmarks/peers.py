@@ -27,7 +27,7 @@ def plaintree(X, y, criterion, sample_weight=None, n_jobs=THREADS, **settings):
 
     estimator = CARTClassifier if criterion in ("gini", "entropy") else CARTRegressor
     model = estimator(criterion=criterion, pruning=None, n_jobs=n_jobs, **settings)
-    seconds, _ = warm_timed(lambda: model.fit(X, y, sample_weight))
+    seconds, _ = warm_timed(lambda: model.fit(X, y, sample_weight), 30 if len(y) < 5000 else 5)
     return seconds, model.get_n_leaves(), model.predict(X)
 
 

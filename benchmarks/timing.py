@@ -44,3 +44,13 @@ def print_row(*cells, widths=(44, 16, 10, 8, 10, 10)):
         for index, (cell, width) in enumerate(zip(cells, widths, strict=False))
     )
     print(" ".join(padded).rstrip(), flush=True)
+
+
+def print_pair(case, seconds, peer, peer_seconds, leaves=None):
+    """plaintree's time, then a peer's with its multiple of that. A peer with no time was not installed."""
+    sizes = [[f"{count or 0:,}"] for count in leaves] if leaves else [[], []]
+    print_row(case, "plaintree", seconds_text(seconds), "1.0×", *sizes[0])
+    if peer_seconds is None:
+        print_row("", peer, "skipped")
+    else:
+        print_row("", peer, seconds_text(peer_seconds), f"{peer_seconds / seconds:.1f}×", *sizes[1])

@@ -15,7 +15,8 @@ from plaintree.data.training import TrainingSet
 _EXTRA_ROWS = 10_000
 _EXTRA_ROWS_PER_ROW = 100
 _EXTRA_CELLS = 2_000_000
-_NEIGHBOURS, _CANDIDATES = 5, 32
+_NEIGHBOURS = 5
+_PAIRS = 2_000_000  # Of rows that are compared in looking for neighbours.
 _JITTER = 0.5  # As a share of the distance between a row and its neighbour.
 _REAL_SHARE = 0.2  # Of the lesson's weight.
 _LEAST_SHARE = 0.02  # A second class with less is left out.
@@ -65,21 +66,28 @@ def make_lesson(data: TrainingSet, forest: Forest, random: np.random.Generator) 
 
 
 def _neighbours(leaves: Array, count: int, random: np.random.Generator) -> Array:
-    """For each row, other rows that share many of its leaves; so no distance between values is needed."""
-    n_rows, n_trees = leaves.shape
-    n_candidates = min(_CANDIDATES, n_trees, 6 * count)
-    candidates = np.empty((n_rows, n_candidates), np.intp)
-    for tree in range(n_candidates):
-        shuffled = random.permutation(n_rows)
-        order = shuffled[
-            leaves[shuffled, tree].astype(np.min_scalar_type(leaves[:, tree].max())).argsort(kind="stable")
-        ]
-        is_alone = leaves[order, tree] != leaves[np.roll(order, 1), tree]
-        candidates[order, tree] = np.where(is_alone, np.roll(order, -1), np.roll(order, 1))
-    candidates.sort(axis=1)
-    closeness = np.column_stack([(leaves[others] == leaves).sum(axis=1) for others in candidates.T])
-    closeness[:, 1:][candidates[:, 1:] == candidates[:, :-1]] = -1
-    return np.take_along_axis(candidates, np.argsort(-closeness, axis=1, kind="stable")[:, :count], axis=1)
+    """For each row, the others that share most of its leaves; so no distance between values is needed.
+
+    In a large table, rows are compared only within blocks of those that the first trees keep together.
+    """
+    n_rows = len(leaves)
+    size = min(n_rows, max(_PAIRS // n_rows, 4 * count))
+    shuffled = random.permutation(n_rows)
+    order = shuffled[np.lexsort(leaves[shuffled, :2].T)]
+    blocks = np.resize(order, (-(-n_rows // size), size))
+    closeness = np.zeros((*blocks.shape, size), np.int8)
+    for in_tree in leaves.T.astype(np.min_scalar_type(leaves.max())):
+        in_blocks = in_tree[blocks]
+        closeness += (in_blocks[:, :, None] == in_blocks[:, None, :]).view(np.int8)
+    closeness[:, np.arange(size), np.arange(size)] = -1
+    # Each row settles its ties in its own way, so that no row becomes everyone's neighbour.
+    turns = (np.arange(size, dtype=np.int32) - np.arange(size, dtype=np.int32)[:, None]) % size
+    nearest = np.sort((turns - closeness * np.int32(size)).argpartition(min(count, size - 1))[..., :count])
+    neighbours = np.empty((n_rows, nearest.shape[-1]), np.intp)
+    neighbours[order] = np.take_along_axis(blocks[:, None, :], nearest, axis=2).reshape(blocks.size, -1)[
+        :n_rows
+    ]
+    return neighbours
 
 
 def _mix(column: Column, bases: Array, donors: Array, random: np.random.Generator) -> Array:

@@ -9,7 +9,8 @@ from plaintree.data.table import Array
 from plaintree.data.target import Outcome, Target
 from plaintree.data.training import TrainingSet
 from plaintree.grow.grower import Grower
-from plaintree.kernels.layout import REFINED
+from plaintree.grow.task import Engine
+from plaintree.kernels.layout import MISTAKES, REFINED, Rows
 from plaintree.prune.held_out import losses_of
 from plaintree.settings import Settings
 from plaintree.tree.surgery import resplit
@@ -21,13 +22,20 @@ _STUMP = Settings.of("cart", True, max_depth=1)
 _WORTH_A_CHANGE = 0.1  # As a share of the price of a leaf.
 
 
+class _Mender(Grower):
+    def engine_for(self, rows: Rows) -> Engine:
+        engine = super().engine_for(rows)
+        engine.rules = engine.rules._replace(criterion=MISTAKES)
+        return engine
+
+
 def stump_for(data: TrainingSet, rows: Array, sides: Array, weights: Array | None, workers: Workers) -> Tree:
     """The one split that best sends these rows to their wanted sides."""
     target = Target(_SIDES, sides.astype(np.float64), 2)
     weights = None if weights is None else weights / weights.mean()
     wishes = TrainingSet(data.take(rows).table, target, weights)
     with Workers(workers.count, wishes.n_cells // 10) as own:
-        stump = Grower(wishes, _STUMP, own).grow()
+        stump = _Mender(wishes, _STUMP, own).grow()
     return replace(
         stump,
         outcome=data.target.outcome,

@@ -19,6 +19,7 @@ from plaintree.kernels.impurity import (
 from plaintree.kernels.layout import (
     ENTROPY,
     GINI,
+    MISTAKES,
     POISSON,
     ROW_MASK,
     ROWS,
@@ -106,12 +107,17 @@ def scan_single_sum(
     floor, tolerance = focus["floor"], focus["tolerance"]
     mean = whole_amounts / whole_weight
     factor = 1 / whole_weight
-    base = 0.0
+    base = (
+        single_merit(criterion, table, floor, whole_weight, whole_amounts, mean)
+        if criterion in (ENTROPY, MISTAKES)
+        else 0.0
+    )
     if criterion == GINI:
         factor /= 2
     elif criterion == ENTROPY:
         factor *= mean * (1 - mean) * _LN_2
-        base = single_merit(criterion, table, floor, whole_weight, whole_amounts, mean)
+    elif criterion == MISTAKES:
+        factor = 0.0
     elif criterion == POISSON:
         factor *= mean + floor
     bar = max(best + tolerance / 2, 0.0) * factor
