@@ -20,7 +20,7 @@ SETTINGS = [{}, {"merge_leaves": True}, {"pruning": "reduced_error"}]
 
 def reads_true(text, row, known_levels):
     """A condition, taken from its printed words alone."""
-    name = re.search(r"c\d", text)[0]
+    name = re.search(r"c\d|\b[uv]\b", text)[0]
     value = row[name]
     if value is None or (isinstance(value, str) and value not in known_levels[name]):
         return text.endswith((" is missing", "(or missing)"))

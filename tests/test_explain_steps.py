@@ -20,7 +20,8 @@ from plaintree import (
     SettingError,
     load,
 )
-from plaintree.explain.steps import FORMATS, work_out
+from plaintree.explain.steps import work_out
+from plaintree.explain.worked import FORMATS
 
 LIMITS = [
     {},

@@ -9,7 +9,8 @@ from plaintree.explain.nodes import node_frame
 from plaintree.explain.reasons import Reasons, reasons_for
 from plaintree.explain.rules import Rules, rules_of
 from plaintree.explain.shapley import expected_value, shap_explanation, shap_values
-from plaintree.explain.steps import FEW_ROWS, FEW_TRIALS, MAX_NODES, Steps, work_out
+from plaintree.explain.steps import FEW_ROWS, FEW_TRIALS, MAX_NODES, work_out
+from plaintree.explain.worked import Steps
 
 
 class Explaining(Fitted):

@@ -13,12 +13,13 @@ from plaintree.explain.candidates import candidates_of
 from plaintree.explain.clauses import text_of
 from plaintree.explain.findings import Candidate
 from plaintree.explain.frames import as_frame
-from plaintree.explain.probe import Probe, Sample
+from plaintree.explain.probe import Probe
 from plaintree.kernels import layout
 from plaintree.model import prepare
 from plaintree.prune.impurities import class_impurities
 from plaintree.render.wording import number_text, printable, table_text
 from plaintree.settings import Settings
+from plaintree.tree.samples import Sample
 from plaintree.workers import Workers
 
 _SETTINGS = {
@@ -112,7 +113,7 @@ def rank_columns(X: Any, y: Any, sample_weight: Any = None, *, by: str = "inform
 
 
 def _candidates(data: TrainingSet, settings: Settings) -> tuple[Candidate, ...]:
-    root = Sample(np.arange(data.table.n_rows), data.weights)
+    root = Sample.of_all(data)
     changes = {"gaps": layout.FRACTIONAL} if settings.preset.multiway else {}
     with Workers(None, data.n_cells) as workers:
         probe = Probe(data, settings, workers, root, **changes)

@@ -53,7 +53,8 @@ def _candidate(probe: Probe, search: Search, column: int, max_trials: int) -> Ca
     if same_value(words[0], words[-1]):
         return Candidate(name, kind, "constant")
     if found["gain"] == -math.inf:
-        return Candidate(name, kind, "not_allowed" if found["is_drawn"] else "not_drawn")
+        barred: Status = "wrong_way" if probe.problem.directions[column] else "not_allowed"
+        return Candidate(name, kind, barred if found["is_drawn"] else "not_drawn")
     at_node = ColumnAtNode(probe, search, column, max_trials)
     if kind == "cut":
         fields = at_node.by_cut(column == search.column)

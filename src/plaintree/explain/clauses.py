@@ -1,12 +1,12 @@
 """All that a path asks of one column, merged into one condition."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from plaintree.data.table import Array, Feature, Level
+from plaintree.data.table import Array, Feature, Kind, Level
+from plaintree.kernels.layout import THRESHOLD
 from plaintree.render.records import condition_record
 from plaintree.render.wording import condition_text, levels_text, printable
 from plaintree.tree.tree import Tree
@@ -44,6 +44,8 @@ class Codes(NamedTuple):
     is_inverted: bool = False
 
     def both(self, other: "Codes") -> "Codes":
+        if self is other:
+            return self
         if self.is_inverted and other.is_inverted:
             return Codes(self.listed | other.listed, True) if other.listed else self
         if self.is_inverted or other.is_inverted:
@@ -73,7 +75,7 @@ class Codes(NamedTuple):
 _ANY_VALUE, _NO_VALUE = Codes(frozenset(), True), Codes(frozenset())
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)  # Never changed; a frozen one takes thrice as long to make.
 class Clause:
     """A column without levels has any value or none, and its bounds."""
 
@@ -84,6 +86,7 @@ class Clause:
     takes_gaps: bool
     above: Bound | None = None
     up_to: Bound | None = None
+    _text: str = field(default="", init=False, compare=False, repr=False)
 
     def __and__(self, other: "Clause") -> "Clause":
         return Clause(
@@ -99,7 +102,7 @@ class Clause:
     def without_gaps(self) -> "Clause":
         return replace(self, allowed=self.named, takes_gaps=False)
 
-    @cached_property
+    @property
     def condition(self) -> Condition:
         """Here a gap is only a missing value, or a level that the model does not know."""
         start, allowed = (self.column, self.feature, self.takes_gaps), self.allowed
@@ -112,9 +115,10 @@ class Clause:
         levels = tuple([self.feature.levels[code] for code in sorted(allowed.listed)])
         return NoneOf(*start, levels) if allowed.is_inverted else OneOf(*start, levels)
 
-    @cached_property
+    @property
     def text(self) -> str:
-        return self.short_text(None)
+        self._text = self._text or self.short_text(None)
+        return self._text
 
     def short_text(self, max_levels: int | None) -> str:
         return text_of(self.condition, max_levels)
@@ -126,6 +130,8 @@ class Paths:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self._parents: list[int] = tree.parents.tolist()
+        self._splits = tree.nodes[["n_children", "first_test", "n_tests", "gap_child"]]
+        self._tests = tree.tests[["column", "kind"]]
         self._own: dict[int, Clause] = {}
         self._merged: dict[int, dict[int, Clause]] = {0: {}}
         self._codes: dict[int, dict[Level, int]] = {}
@@ -146,12 +152,24 @@ class Paths:
     def own(self, node: int) -> Clause:
         """What the node's own branch asks."""
         if node not in self._own:
-            parent = Node(self.tree, self._parents[node])
-            # Where surrogates are asked first, no one branch takes all the gaps.
-            places_gaps = self.tree.nodes["n_tests"].item(parent.id) == 1
-            clauses = self.clauses_of(parent.conditions, places_gaps)
-            self._own.update(enumerate(clauses, int(self.tree.first_child[parent.id])))
+            parent = self._parents[node]
+            self._own.update(enumerate(self._branches(parent), self.tree.first_child.item(parent)))
         return self._own[node]
+
+    def _branches(self, node: int) -> list[Clause]:
+        tree = self.tree
+        n_children, test, n_tests, gap_child = self._splits.item(node)
+        column, kind = self._tests.item(test)
+        feature = tree.features[column]
+        places_gaps = n_tests == 1  # Where surrogates are asked first, no one branch takes all the gaps.
+        if not (kind == THRESHOLD and n_children == 2 and feature.kind == Kind.NUMBER):
+            return self.clauses_of(Node(tree, node).conditions, places_gaps)
+        # Most splits of a large tree are like this, and their conditions cost more than their clauses.
+        start, threshold = (column, feature, _ANY_VALUE, _ANY_VALUE), tree.threshold(test)
+        return [
+            Clause(*start, places_gaps and gap_child == 0, None, threshold),
+            Clause(*start, places_gaps and gap_child == 1, threshold),
+        ]
 
     def clauses_of(self, conditions: tuple[Condition, ...], places_gaps: bool) -> list[Clause]:
         """For the branches of one test."""

@@ -13,13 +13,24 @@ Status = Literal[
     "nothing_left",  # C4.5's MDL correction took all its gain.
     "constant",
     "not_allowed",  # Every split of it breaks a limit.
+    "wrong_way",  # The same, for a monotonic column, whose direction is one of the limits.
     "not_drawn",
 ]
 LeafReason = Literal[
-    "pure", "empty", "too_deep", "too_small", "no_candidate", "no_gain", "small_gain", "leaf_limit", "pruned"
+    "pure",
+    "empty",
+    "too_deep",
+    "too_small",
+    "no_candidate",
+    "no_gain",
+    "small_gain",
+    "leaf_limit",
+    "pruned",
+    "search",
+    "edit",
 ]
-# How a split came to be in the tree. Each has the message `chosen.<name>` in the catalogues.
-How = Literal["best", "raised", "other"]
+# How a split came to be in the tree. Each but the first has the message `chosen.<name>` in the catalogues.
+How = Literal["best", "raised", "extra_rows", "refined", "lookahead", "forced", "other_rows"]
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,7 @@ class Trial:
     impurity: float  # The weighted mean of the branches'.
     is_allowed: bool
     is_best: bool
+    is_wrong_way: bool = False  # Against the column's monotonic constraint, and so not allowed.
 
 
 @dataclass(frozen=True)
@@ -83,6 +95,7 @@ class Choice:
     conditions: tuple[Condition, ...]
     children: tuple[int, ...]
     shares: tuple[float, ...]  # Of the node's weight.
+    impurity: float  # The weighted mean of the children's.
     n_gaps: int  # The node's rows that lack the column.
     surrogates: tuple[Surrogate, ...]
 
@@ -104,13 +117,23 @@ class NodeStep:
     parent: int | None
     depth: int
     path: tuple[Condition, ...]
-    measure: Measure
+    measure: Measure  # Of the real rows.
+    by_costs: (
+        Measure | None
+    )  # With each row weighted by the cost of mistaking it, as the candidates then are.
     prediction: Any
+    probabilities: tuple[float, ...] | None
+    is_estimated: bool  # Whether a search or a monotonic bound moved the answer from that of the rows.
     rows: tuple[Row, ...]  # Only where they are few.
     candidates: tuple[Candidate, ...]  # In the columns' order. Empty where no search was needed.
     mean_gain: float | None
     choice: Choice | None
     leaf_reason: LeafReason | None
+
+    @property
+    def scored(self) -> Measure:
+        """The node as its candidates weigh it."""
+        return self.by_costs or self.measure
 
     @property
     def ranked(self) -> list[Candidate]:
@@ -126,7 +149,7 @@ class NodeStep:
 class Decision:
     """One comparison made in pruning."""
 
-    stage: Literal["collapse", "error", "reduced_error", "cv", "ccp_alpha", "cp", "afterwards"]
+    stage: Literal["collapse", "flat", "error", "reduced_error", "cv", "ccp_alpha", "cp", "afterwards"]
     node: int
     outcome: Literal["kept", "made_leaf", "raised"]
     as_leaf: float | None = None

@@ -9,6 +9,8 @@ from plaintree.data.table import Array
 from plaintree.data.training import TrainingSet
 from plaintree.explain.findings import Decision
 from plaintree.grow.grower import Grower, collapsed_nodes
+from plaintree.grow.monotonic import make_monotonic
+from plaintree.grow.refill import refill
 from plaintree.kernels.layout import DECISION, KEPT, MADE_LEAF, RAISED
 from plaintree.model import Model, pruning_method, run_course
 from plaintree.prune.cost_complexity import SAME_ALPHA, prune_at_alpha
@@ -27,6 +29,8 @@ class History:
     method: Any = None
     log: Array = field(default_factory=lambda: np.zeros(0, DECISION))
     collapsed: Array = field(default_factory=lambda: np.zeros(0, np.intp))
+    errors: Array = field(default_factory=lambda: np.zeros(0))  # Those that collapsing compared.
+    flat: Array = field(default_factory=lambda: np.zeros(0, np.intp))  # Left one answer by monotonic bounds.
     cut_afterwards: Array = field(default_factory=lambda: np.zeros(0, np.intp))
 
     @classmethod
@@ -39,11 +43,14 @@ class History:
         decisions = []
         collapsed = self.collapsed[is_shown[self.collapsed]].tolist()
         if collapsed:
-            own, below = tree.errors, tree.sum_over_leaves(tree.errors)
+            own, below = self.errors, tree.sum_over_leaves(self.errors)
             decisions += [
                 Decision("collapse", ids.item(node), "made_leaf", own.item(node), below.item(node))
                 for node in collapsed
             ]
+        decisions += [
+            Decision("flat", id, "made_leaf") for id in ids[self.flat[is_shown[self.flat]]].tolist()
+        ]
         # The log names places. A raised branch moves into its parent's, and is then judged there.
         matters = is_shown.copy()
         matters[log["node"][log["outcome"] == RAISED]] = True
@@ -65,17 +72,26 @@ class History:
 
 
 class _Witness(Grower):
-    """Keeps the tree as it was before C4.5's collapse rule, so that it is grown only once."""
+    """Keeps the tree as it was before any subtree was dropped, so that it is grown only once."""
 
-    uncollapsed: Tree
+    full: Tree
+    collapses: Array
+    errors: Array  # On the weights that it grew on.
+    _is_growing = False
 
     def grow(self, is_wanted: Array | None = None, activity: str = "Growing", collapses: bool = True) -> Tree:
-        self.uncollapsed = super().grow(is_wanted, activity, collapses=False)
-        return self.uncollapsed.cut(_collapses(self.uncollapsed, self.settings.preset.collapses))
+        self._is_growing = True
+        full = raw = super().grow(is_wanted, activity, collapses=False)
+        self._is_growing, data = False, self.data
+        self.errors, self.collapses = raw.errors, collapsed_nodes(raw) & self.settings.preset.collapses
+        if data is not self.weighted:
+            rows = data if is_wanted is None else data.take(np.flatnonzero(is_wanted))
+            full = refill(raw, rows, self.settings)
+        self.full = full if data.directions is None else make_monotonic(full, data.directions)
+        return self.settle(raw.cut(self.collapses), is_wanted)
 
-
-def _collapses(tree: Tree, applies: bool) -> Array:
-    return collapsed_nodes(tree) if applies else np.zeros(tree.n_nodes, bool)
+    def settle(self, tree: Tree, is_wanted: Array | None = None) -> Tree:
+        return tree if self._is_growing else super().settle(tree, is_wanted)
 
 
 def history_of(
@@ -83,23 +99,23 @@ def history_of(
 ) -> History | None:
     """None if growing and pruning on this data do not lead to the model's tree."""
     settings, table = model.settings, model.pruning_table
-    method, collapses = pruning_method(settings, data.table.n_rows), settings.preset.collapses
-    if table is not None:
-        method, tree = "cv", table.grown
-        log = prune_at_alpha(tree, table.alphas[table.chosen] * SAME_ALPHA).decisions
-        if collapses:
-            tree = Grower(data, settings, workers).grow(collapses=False)
-    elif method in (None, "cv") and not collapses and not settings.merge_leaves:
+    method = pruning_method(settings, data.table.n_rows)
+    drops_subtrees = settings.preset.collapses or data.directions is not None
+    if table is None and method in (None, "cv") and not drops_subtrees and not settings.merge_leaves:
         return History.without_pruning(model.tree)
-    else:
+    witness = None
+    if table is None or drops_subtrees:
         witness = _Witness(data, settings if method != "cv" else replace(settings, pruning=None), workers)
-        log, tree = run_course(witness, pruning_data).decisions.copy(), witness.uncollapsed
-
-    nodes, is_collapsed = tree.nodes.copy(), _collapses(tree, collapses)
-    nodes["n_children"][is_collapsed] = 0
-    survivors = replace(tree, nodes=nodes).renumbered()[1] if collapses else np.arange(tree.n_nodes)
-    if table is not None and len(survivors) != table.grown.n_nodes:
+        course = run_course(witness, pruning_data)
+        grown, log = course.grown, course.decisions.copy()
+    if table is not None:
+        method, grown = "cv", table.grown
+        log = prune_at_alpha(grown, table.alphas[table.chosen] * SAME_ALPHA).decisions
+    tree = grown if witness is None else witness.full
+    match = _match(tree, np.arange(tree.n_nodes), grown)
+    if match is None:
         return None
+    survivors, dropped = np.flatnonzero(match[0] >= 0), np.sort(match[1][~tree.is_leaf[match[1]]])
     log["node"], log["branch"] = survivors[log["node"]], survivors[log["branch"]]
     holders = np.arange(tree.n_nodes)
     for place, branch in log[log["outcome"] == RAISED][["node", "branch"]].tolist():
@@ -108,11 +124,18 @@ def history_of(
     if match is None:
         return None
     ids, leaf_places = match
-    is_open = ~tree.is_leaf & ~is_collapsed
+    is_open = ~tree.is_leaf
+    is_open[dropped] = False
     is_open[holders[log["node"][log["outcome"] == MADE_LEAF]]] = False
     ids[ids < 0] = model.tree.n_nodes + np.arange(np.count_nonzero(ids < 0))
     leaves = holders[leaf_places]
-    return History(tree, ids, method, log, survivors[is_collapsed[survivors]], leaves[is_open[leaves]])
+    history = History(tree, ids, method, log, cut_afterwards=leaves[is_open[leaves]])
+    if witness is None:
+        return history
+    is_collapsed = witness.collapses[dropped]
+    return replace(
+        history, collapsed=dropped[is_collapsed], errors=witness.errors, flat=dropped[~is_collapsed]
+    )
 
 
 def _match(grown: Tree, holders: Array, final: Tree) -> tuple[Array, Array] | None:

@@ -1,24 +1,29 @@
 """Puts the steps into words, tables and formulas."""
 
-from itertools import groupby
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from plaintree.data.controls import directions_of
 from plaintree.explain.arithmetic import Arithmetic, corrected_gain
 from plaintree.explain.cells import cell_text
 from plaintree.explain.document import Block, Grid, Heading, Sentence, Working
-from plaintree.explain.findings import Branch, Candidate, Choice, Decision, Measure, NodeStep
+from plaintree.explain.findings import Branch, Candidate, Choice, Measure, NodeStep
 from plaintree.explain.language import Language
+from plaintree.explain.pruning_narration import pruning_blocks
+from plaintree.grow.costs import class_stakes
+from plaintree.prune.cross_validation import MIN_ROWS
 from plaintree.render.wording import label_text, printable
+from plaintree.tree.tree import CLASS_TIE
 from plaintree.tree.view import Interval
 
 if TYPE_CHECKING:
-    from plaintree.explain.steps import Steps
+    from plaintree.explain.worked import Steps
 
 _MAX_COLUMNS = 20  # A table of rows is left out if it would be wider.
-_MAX_SIZES = 20
-_UNSCORED = ("constant", "not_allowed", "not_drawn")
+_MAX_BRANCHES = 40
+_UNSCORED = ("constant", "not_allowed", "wrong_way", "not_drawn")
 
 
 class Narrator:
@@ -38,19 +43,11 @@ class Narrator:
 
     def everything(self) -> list[Block]:
         say, steps, tree = self.say, self.steps, self.tree
-        blocks: list[Block] = [
-            Heading(
-                1,
-                say("intro.title", algorithm=self.settings.preset.title, target=printable(tree.outcome.name)),
-            ),
-            Sentence(say(f"intro.{self.settings.algorithm.replace('.', '')}", impurity=self.impurity)),
-        ]
-        if steps.n_rows_held_out:
-            blocks.append(Sentence(say("intro.held_out", n=f"{steps.n_rows_held_out:,}")))
+        title = say("intro.title", algorithm=self.settings.preset.title, target=printable(tree.outcome.name))
+        blocks: list[Block] = [Heading(1, title), *map(Sentence, self._introduction())]
         for step in steps.nodes:
             blocks += self.node(step)
-        for stage, decisions in groupby(steps.pruning, lambda decision: decision.stage):
-            blocks += self._pruning(stage, list(decisions))
+        blocks += pruning_blocks(steps, self.figures)
         blocks += [
             Heading(2, say("result.title")),
             Sentence(say("result.size", n=f"{tree.n_leaves:,}", depth=f"{tree.depth:,}")),
@@ -59,19 +56,45 @@ class Narrator:
             blocks.append(Sentence(say("result.left_out", n=f"{steps.n_nodes_left_out:,}")))
         return blocks
 
+    def _introduction(self) -> list[str]:
+        say, model, costs = self.say, self.steps.model, self.tree.outcome.costs
+        algorithm, texts = self.settings.algorithm, list(map(printable, model.history))
+        if model.is_searched and algorithm != "auto":
+            texts[:1] = [say("intro.plain", algorithm=self.settings.preset.title, n=MIN_ROWS)]
+        texts.append(say(f"intro.{algorithm.replace('.', '')}", impurity=self.impurity))
+        if model.is_edited:
+            texts.append(say("intro.edited"))
+        if costs is not None:
+            stakes = class_stakes(costs) * costs.max()
+            listed = [f"{text} {self.figures.count(stakes[label])}" for label, text in self.labels.items()]
+            texts.append(say("costs.intro", stakes=say.listing(listed)))
+        names = [feature.name for feature in self.tree.features]
+        directions = directions_of(self.settings.monotonic_cst, names, self.tree.outcome)
+        for key, sign in ("rises", 1), ("falls", -1):
+            if directions is not None and sign in directions:
+                columns = say.listing(
+                    [printable(names[index]) for index in np.flatnonzero(directions == sign)]
+                )
+                answer = f"P({self.labels[1]})" if self.labels else printable(self.tree.outcome.name)
+                texts.append(say(f"intro.{key}", answer=answer, columns=columns))
+        if self.steps.n_rows_held_out:
+            texts.append(say("intro.held_out", n=f"{self.steps.n_rows_held_out:,}"))
+        return texts
+
     def node(self, step: NodeStep) -> list[Block]:
         say = self.say
         path = say("words.and").join(map(say.condition, step.path)) or say("node.root")
         title = say("node.title" if step.is_in_tree else "node.removed", id=step.id, path=path)
         blocks: list[Block] = [Heading(2, title)]
         if step.measure.n_rows:
-            blocks += [Sentence(self._summary(step.measure)), *self._rows(step)]
-            blocks.append(Working(self.figures.impurity(step.measure, step.rows)))
+            blocks.append(Sentence(self._summary(step.measure)))
+            if step.by_costs is not None:
+                blocks.append(Sentence(say("costs.node", summary=self._summary(step.by_costs))))
+            blocks += [*self._rows(step), Working(self.figures.impurity(step.scored, step.rows))]
         for candidate in step.candidates:
             if candidate.branches:
                 blocks += self._candidate(step, candidate)
-        if step.candidates:
-            blocks += self._comparison(step)
+        blocks += self._comparison(step)
         return blocks + (self._leaf(step) if step.choice is None else self._choice(step, step.choice))
 
     def _summary(self, measure: Measure) -> str:
@@ -80,8 +103,10 @@ class Narrator:
             size = say("words.weighing", rows=size, weight=self.figures.count(measure.weight))
         if measure.class_weights is None:
             return f"{size}: {self._centre()} {self.figures.value(measure.value or 0)}"
+        is_numeric = any(text.lstrip("-")[:1].isdigit() for text in self.labels.values())
+        key = "words.of_numbered_class" if is_numeric else "words.of_class"
         counts = [
-            say("words.of_class", n=self.figures.count(measure.class_weights[label]), label=text)
+            say(key, n=self.figures.count(measure.class_weights[label]), label=text)
             for label, text in self.labels.items()
             if measure.class_weights[label]
         ]
@@ -115,7 +140,8 @@ class Narrator:
             blocks.append(Working(figures.impurity(candidate.known, argument=say("symbol.known"))))
         blocks += self._trials(candidate)
         present = [label for label in self.labels if (step.measure.class_weights or ())[label]]
-        size = say("table.weight" if abs(step.measure.weight - step.measure.n_rows) > 1e-9 else "table.rows")
+        is_weighted = step.by_costs is not None or abs(step.measure.weight - step.measure.n_rows) > 1e-9
+        size = say("table.weight" if is_weighted else "table.rows")
         middle = [self.labels[label] for label in present] or [self._centre()]
         table = [[say("table.branch"), size, *middle, self.impurity]]
         for branch in candidate.branches:
@@ -126,9 +152,9 @@ class Narrator:
                 middle = [figures.count(measure.class_weights[label]) for label in present]
             ends = figures.count(measure.weight), figures.number(measure.impurity)
             table.append([self._branch_text(branch), ends[0], *middle, ends[1]])
-        lines = figures.gain(step.measure, candidate, in_two_lines=not self.settings.preset.multiway)
+        lines = figures.gain(step.scored, candidate, in_two_lines=not self.settings.preset.multiway)
         if self.by_ratio:
-            lines += figures.ratio(step.measure, candidate)
+            lines += figures.ratio(step.scored, candidate)
         return [*blocks, Grid(table), *map(Working, lines)]
 
     def _trials(self, candidate: Candidate) -> list[Block]:
@@ -150,14 +176,13 @@ class Narrator:
             first, *others = trial.branches
             rest = " + ".join(map(side, others))
             table.append([self._branch_text(first), side(first), rest, figures.number(trial.impurity)])
-            notes.append(
-                say("status.best") if trial.is_best else "" if trial.is_allowed else say("trials.barred")
-            )
+            fault = say("trials.wrong_way" if trial.is_wrong_way else "trials.barred")
+            notes.append(say("status.best") if trial.is_best else "" if trial.is_allowed else fault)
         return [Grid(table, notes=notes)]
 
     def _comparison(self, step: NodeStep) -> list[Block]:
         say, number = self.say, self.figures.number
-        blocks: list[Block] = [Heading(3, say("candidate.comparison"))]
+        blocks: list[Block] = [Heading(3, say("candidate.comparison"))] if step.ranked else []
         header = [say("table.column"), self.weighted_impurity, say("table.gain")]
         is_corrected = any(candidate.correction is not None for candidate in step.candidates)
         if self.by_ratio:
@@ -190,11 +215,15 @@ class Narrator:
     def _choice(self, step: NodeStep, choice: Choice) -> list[Block]:
         say, number, name = self.say, self.figures.number, printable(choice.column)
         own = next((candidate for candidate in step.candidates if candidate.column == choice.column), None)
-        reason = say(f"chosen.{choice.how}")
-        if choice.how == "best" and own is not None:
+        if choice.how != "best" or own is None:
+            reason = say(f"chosen.{choice.how}")
+        else:
             key = "ratio" if self.by_ratio else "gain" if own.score else "no_gain"
             reason = say(f"chosen.by_{key}", score=number(own.score or 0))
         texts = []
+        if choice.how != "best":
+            before, after = number(step.scored.impurity), number(choice.impurity)
+            texts.append(say("chosen.effect", impurity=self.impurity, before=before, after=after))
         if choice.tied_with:
             texts.append(say("chosen.tie", columns=say.listing([name, *map(printable, choice.tied_with)])))
         if choice.how == "best" and own is not None:
@@ -215,7 +244,7 @@ class Narrator:
         table = [[say("table.branch"), *[say("table.share")] * shows_shares, say("table.node")]]
         for condition, share, child in list(
             zip(choice.conditions, choice.shares, choice.children, strict=True)
-        )[:40]:
+        )[:_MAX_BRANCHES]:
             table.append([say.condition(condition), *[number(share)] * shows_shares, str(child)])
         if len(choice.children) >= len(table):
             more = say("words.more", n=f"{len(choice.children) - len(table) + 1:,}")
@@ -241,62 +270,27 @@ class Narrator:
         blocks: list[Block] = [
             Sentence(say("leaf.title", prediction=answer, reason=say(f"leaf.{key}")), True)
         ]
-        if weights and max(weights) > 0:
+        return [*blocks, *map(Sentence, self._grounds(step))]
+
+    def _grounds(self, step: NodeStep) -> list[str]:
+        """What decided, where that is not plain from the leaf's rows."""
+        say, outcome, shares, texts = self.say, self.tree.outcome, step.probabilities, []
+
+        def by_class(figures: Sequence[float]) -> str:
+            return say.listing(
+                [f"{text} {self.figures.number(figures[i])}" for i, text in self.labels.items()]
+            )
+
+        if step.is_estimated:
+            answer = self.figures.value(step.prediction) if shares is None else by_class(shares)
+            texts.append(
+                say("leaf.estimated" if self.settings.algorithm == "auto" else "leaf.bounded", answer=answer)
+            )
+        if shares is not None and outcome.costs is not None:
+            texts.append(say("leaf.costs", costs=by_class((shares @ outcome.costs).tolist())))
+        elif shares is not None and step.measure.n_rows:
             tied = [
-                label for label in self.tree.outcome.tie_order if weights[label] >= max(weights) * (1 - 1e-12)
+                self.labels[label] for label in outcome.tie_order if shares[label] >= max(shares) - CLASS_TIE
             ]
-            if self.tree.outcome.costs is not None:
-                blocks.append(Sentence(say("leaf.costs")))
-            elif len(tied) > 1:
-                blocks.append(
-                    Sentence(say("leaf.tie", labels=say.listing([self.labels[label] for label in tied])))
-                )
-        return blocks
-
-    def _pruning(self, stage: str, decisions: list[Decision]) -> list[Block]:
-        say, settings = self.say, self.settings
-        sizes = self.steps.sizes if stage == "cv" else []
-        alpha = next((size.alpha for size in sizes if size.is_chosen), settings.ccp_alpha)
-        explanation = say(
-            f"pruning.{stage}", confidence=settings.confidence, alpha=f"{alpha or 0:.6g}", cp=settings.cp
-        )
-        blocks: list[Block] = [
-            Heading(2, say(f"pruning.{stage}_title")),
-            *self._sizes(stage),
-            Sentence(explanation),
-        ]
-        if stage == "afterwards":
-            return [*blocks, Sentence(say.listing([str(decision.node) for decision in decisions]))]
-        header = ["node", "as_leaf", "as_subtree", *["as_branch"] * (stage == "error")]
-        table, notes = [[say(f"table.{key}") for key in header]], []
-        is_count = stage in ("collapse", "reduced_error") and bool(self.labels)
-        for decision in decisions:
-            errors = [decision.as_leaf, decision.as_subtree, decision.as_branch][: len(header) - 1]
-            texts = [
-                (self.figures.count if is_count else self.figures.number)(error or 0) for error in errors
-            ]
-            table.append([str(decision.node), *texts])
-            notes.append(say(f"pruning.{decision.outcome}", branch=decision.branch))
-        return [*blocks, Grid(table, 0, notes)]
-
-    def _sizes(self, stage: str) -> list[Block]:
-        say, number, sizes = self.say, self.figures.number, self.steps.sizes
-        if stage != "cv":
-            return []
-        ranks = set(np.geomspace(1, len(sizes), _MAX_SIZES).round().tolist())
-        is_short = len(sizes) <= _MAX_SIZES
-        shown = [size for rank, size in enumerate(sizes, 1) if is_short or rank in ranks or size.is_chosen]
-        table = [["α", say("table.leaves"), say("table.error"), say("table.standard_error")]]
-        table += [
-            [f"{s.alpha:.6g}", f"{s.n_leaves:,}", number(s.error), number(s.standard_error)] for s in shown
-        ]
-        pruning_table = self.steps.model.pruning_table
-        assert pruning_table is not None
-        rules = [self.settings.cv_rule, "min", "1se"]
-        rule = next(
-            (rule for rule in rules if pruning_table.row_by_rule(rule) == pruning_table.chosen), "user"
-        )
-        return [
-            Sentence(say("pruning.sizes", folds=min(self.settings.cv_folds, self.tree.root.n_rows))),
-            Grid(table, 0, [say(f"pruning.by_{rule}") if size.is_chosen else "" for size in shown]),
-        ]
+            texts += [say("leaf.tie", labels=say.listing(tied))] * (len(tied) > 1)
+        return texts

@@ -9,12 +9,15 @@ from plaintree.data.table import Array
 from plaintree.explain.candidates import candidates_of, leading_columns, mean_gain_of
 from plaintree.explain.cells import cell_value
 from plaintree.explain.clauses import Paths
+from plaintree.explain.evidence import is_estimated
 from plaintree.explain.findings import Candidate, Choice, How, LeafReason, Measure, NodeStep, Row
 from plaintree.explain.history import History
-from plaintree.explain.probe import Probe, Sample, Search
+from plaintree.explain.probe import Probe, Search
 from plaintree.explain.training_rows import not_training_data
 from plaintree.kernels import layout
 from plaintree.kernels.search import next_random
+from plaintree.tree.samples import Sample
+from plaintree.tree.tree import Tree
 from plaintree.tree.view import Condition, Interval, Node
 
 _LEAF_REASONS: dict[int, LeafReason] = {
@@ -25,6 +28,13 @@ _LEAF_REASONS: dict[int, LeafReason] = {
     layout.NO_GAIN: "no_gain",
     layout.SMALL_GAIN: "small_gain",
 }
+_HOW: dict[int, How] = {
+    layout.ON_EXTRA_ROWS: "extra_rows",
+    layout.REFINED: "refined",
+    layout.BY_LOOKAHEAD: "lookahead",
+    layout.FORCED: "forced",
+    layout.ON_OTHER_ROWS: "other_rows",
+}
 _SAME = 1e-7
 
 
@@ -32,12 +42,13 @@ _SAME = 1e-7
 class NodeWorker:
     probe: Probe
     history: History
+    weighed: Tree  # The history's tree, counted by the probe's weights.
     n_final_nodes: int
     row_numbers: Array
     max_rows: int
     max_trials: int
     max_candidates: int | None
-    departure: How | None  # Why a split may differ from the search's winner. None if it may not.
+    if_not_best: How | None  # Why a split that was chosen by score may lose here. None if it may not.
     cut_reason: LeafReason  # Why a node that the search would split is a leaf.
     _seeds: dict[int, int] = field(default_factory=dict)
 
@@ -66,16 +77,18 @@ class NodeWorker:
                 reason = self._leaf_reason(search, candidates)
             else:
                 choice, reason = self._choice(node, sample, search, candidates), None
-        weights = node.class_weights
-        values = (None, node.prediction) if weights is None else (tuple(weights.tolist()), None)
+        probabilities = node.probabilities
         return NodeStep(
             id=ids.item(node.id),
             is_in_tree=ids.item(node.id) < self.n_final_nodes,
             parent=None if node.parent is None else ids.item(node.parent.id),
             depth=node.depth,
             path=self._path(node, sample),
-            measure=Measure(node.n_rows, node.weight, node.impurity, *values),
+            measure=_measure(node),
+            by_costs=None if self.weighed is node.tree else _measure(self.weighed.node(node.id)),
             prediction=node.prediction,
+            probabilities=None if probabilities is None else tuple(probabilities.tolist()),
+            is_estimated=is_estimated(node),
             rows=self._rows(sample) if len(targets) <= self.max_rows else (),
             candidates=candidates,
             mean_gain=mean_gain,
@@ -99,7 +112,9 @@ class NodeWorker:
         self, node: Node, sample: Sample, search: Search, candidates: tuple[Candidate, ...]
     ) -> Choice:
         assert node.column is not None
-        how: How | None = "best" if self._is_winner(node, search, candidates) else self.departure
+        how = _HOW.get(node.tree.nodes["chosen_by"].item(node.id))
+        if how is None:
+            how = "best" if self._is_winner(node, search, candidates) else self.if_not_best
         if how is None:
             id = self.history.ids[node.id]
             raise not_training_data(f"on these rows, node {id} would be split in another way")
@@ -107,13 +122,16 @@ class NodeWorker:
         name = node.tree.features[node.column].name
         leaders = [candidate.column for candidate in candidates if candidate.status in ("best", "tied")]
         children = np.arange(node.tree.n_children[node.id]) + node.tree.first_child[node.id]
+        weighed = self.weighed.nodes
+        shares = weighed["weight"][children] / (weighed["weight"][node.id] or 1)
         return Choice(
             column=name,
             how=how,
             tied_with=tuple(other for other in leaders if other != name and how == "best"),
             conditions=tuple([replace(c, takes_gaps=c.takes_gaps and n_gaps > 0) for c in node.conditions]),
             children=tuple(self.history.ids[children].tolist()),
-            shares=tuple((node.tree.nodes["weight"][children] / (node.weight or 1)).tolist()),
+            shares=tuple(shares.tolist()),
+            impurity=float(shares @ weighed["impurity"][children]),
             n_gaps=n_gaps,
             surrogates=node.surrogates,
         )
@@ -159,3 +177,9 @@ class NodeWorker:
             )
             for row, label, weight in zip(sample.rows.tolist(), labels, weights, strict=True)
         )
+
+
+def _measure(node: Node) -> Measure:
+    own = node.tree.values[node.id].tolist()
+    values = (None, own[0]) if node.class_weights is None else (tuple(own), None)
+    return Measure(node.n_rows, node.weight, node.impurity, *values)

@@ -30,11 +30,12 @@ def node_frame(tree: Tree, library: str | None = None) -> Any:
     }
     if classes is None:
         columns |= {"prediction": tree.decisions, "spread": nodes["spread"]}
+        if tree.estimates is not None:
+            columns["observed"] = tree.values[:, 0]
     else:
         columns["prediction"] = classes[tree.decisions].tolist()
-        columns |= {
-            f"p({level_text(label)})": shares
-            for label, shares in zip(classes.tolist(), tree.answers.T, strict=True)
-        }
+        labels = list(map(level_text, classes.tolist()))
+        for sign, figures in ("n", tree.values), ("p", tree.answers):
+            columns |= {f"{sign}({label})": values for label, values in zip(labels, figures.T, strict=True)}
     # Copies, so that editing the frame cannot change the tree.
     return as_frame({name: values.copy() for name, values in columns.items()}, library)

@@ -125,7 +125,7 @@ class ColumnAtNode:
         known[:] = (known & ROW_MASK) | ((known[-1] >> ROW_BITS) - (known >> ROW_BITS)) << ROW_BITS
         known.sort()
         return self.n_known - int(
-            self.probe.search_words(self.search, self.column, words).candidates["cut"][0]
+            self.probe.search_words(self.search, self.column, words, True).candidates["cut"][0]
         )
 
     def _thresholds(self, cuts: list[int]) -> dict[int, int | float]:
@@ -213,9 +213,9 @@ class ColumnAtNode:
                 and (rules.criterion != layout.POISSON or measure.value)
                 for measure in [branch.measure for branch in branches]
             )
-            trials.append(
-                Trial(branches, _mean_impurity(branches), is_allowed or index == best, index == best)
-            )
+            is_wrong_way = index != best and self._is_wrong_way(parting)
+            is_allowed = index == best or (is_allowed and not is_wrong_way)
+            trials.append(Trial(branches, _mean_impurity(branches), is_allowed, index == best, is_wrong_way))
         limit = trials[best].impurity + _SAME * float(self.search.task.shoot.nodes["impurity"][0])
         return {
             "branches": trials[best].branches,
@@ -224,6 +224,19 @@ class ColumnAtNode:
             "trials": tuple(trials) if is_listed else (),
             "has_tie": sum(trial.is_allowed and trial.impurity <= limit for trial in trials) > 1,
         }
+
+    def _is_wrong_way(self, parting: Parting) -> bool:
+        """The engine compares the sides' mean targets, whatever the criterion."""
+        problem, sample = self.probe.problem, self.search.sample
+        direction, has_own_branch = (
+            problem.directions[self.column],
+            self.probe.rules.gaps == layout.OWN_BRANCH,
+        )
+        if not direction or (has_own_branch and isinstance(parting[0][0], Known)):
+            return False
+        sides = [sample.take(self.order[runs.repeat(np.diff(self.bounds))]) for _, runs in parting[:2]]
+        low, high = (np.average(problem.target[side.rows], weights=side.weights) for side in sides)
+        return bool((high - low) * direction < -_SAME * abs(high))
 
 
 def _sides_of(column: int, feature: Feature, threshold: int | float) -> list[Condition]:

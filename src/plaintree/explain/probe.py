@@ -16,20 +16,11 @@ from plaintree.kernels.advance import DIVIDE, OPEN, SEARCH, WHOLE_SUBTREES
 from plaintree.kernels.layout import Rows
 from plaintree.prune.impurities import class_impurities
 from plaintree.settings import Settings
+from plaintree.tree.samples import Sample as Sample
 from plaintree.workers import Workers
 
 _ROWS_PER_BATCH = 1 << 18
 _ROWS_FOR_THREADS = 20_000
-
-
-class Sample(NamedTuple):
-    """Rows of the table, with the weight that each has in a node."""
-
-    rows: Array
-    weights: Array | None
-
-    def take(self, positions: Array) -> "Sample":
-        return Sample(self.rows[positions], None if self.weights is None else self.weights[positions])
 
 
 class Measures(NamedTuple):
@@ -75,8 +66,7 @@ class Probe:
         self, data: TrainingSet, settings: Settings, workers: Workers, root: Sample, **changes: Any
     ) -> None:
         """`root` is what the tree was grown on, and `changes` amend the engine's rules."""
-        columns = [column._replace(is_declared=True) for column in data.table.columns]  # Keeps absent levels.
-        self.data = replace(data, table=replace(data.table, columns=columns))
+        self.data = data
         self.settings = settings
         self._workers, self._one_thread = workers, Workers(1, 0)
         self.problem = make_problem(data, settings)
@@ -88,33 +78,33 @@ class Probe:
         self.by_target = self.rules.criterion == layout.ABSOLUTE_ERROR
         self._engine = Engine(self.rules, self.problem, n_rows)
         self._measuring = Engine(self.rules._replace(max_depth=0), self.problem, n_rows)
-        self._single_columns: dict[int, Engine] = {}
+        self._single_columns: dict[tuple[int, bool], Engine] = {}
 
     def workers_for(self, sample: Sample) -> Workers:
         return self._workers if len(sample.rows) >= _ROWS_FOR_THREADS else self._one_thread
 
     def search(self, sample: Sample, depth: int = 0, seed: int = 0) -> Search:
-        data = self.data
-        if len(sample.rows) < data.table.n_rows:
-            target = replace(data.target, values=data.target.values[sample.rows])
-            data = replace(data, table=data.table.take(sample.rows), target=target)
+        data = self.data.take(sample.rows) if len(sample.rows) < self.data.table.n_rows else self.data
         rows = sort_rows(replace(data, weights=sample.weights), self.workers_for(sample), self.by_target)
         sample = sample.take(rows.origin)
         rows.origin[:] = sample.rows
         return self._split(self._engine, rows, sample, depth, seed)
 
-    def search_words(self, search: Search, column: int, words: Array) -> Search:
+    def search_words(self, search: Search, column: int, words: Array, is_mirrored: bool = False) -> Search:
         """Split the node on one column alone, even for no gain."""
-        if column not in self._single_columns:
+        key = column, is_mirrored
+        if key not in self._single_columns:
             own = slice(column, column + 1)
             problem = self.problem._replace(
-                n_levels=self.problem.n_levels[own], in_mean_gain=self.problem.in_mean_gain[own]
+                n_levels=self.problem.n_levels[own],
+                in_mean_gain=self.problem.in_mean_gain[own],
+                directions=self.problem.directions[own] * (-1 if is_mirrored else 1),
             )
             rules = self.rules._replace(needs_gain=False, min_gain=0.0, max_features=1)
-            self._single_columns[column] = Engine(rules, problem, self._engine.n_rows)
+            self._single_columns[key] = Engine(rules, problem, self._engine.n_rows)
         rows = self._rows_of([search.sample], 1)
         rows.words[0] = words
-        return self._split(self._single_columns[column], rows, search.sample, 0, 0)
+        return self._split(self._single_columns[key], rows, search.sample, 0, 0)
 
     def _split(self, engine: Engine, rows: Rows, sample: Sample, depth: int, seed: int) -> Search:
         site = np.zeros(1, layout.SITE)

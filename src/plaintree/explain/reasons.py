@@ -10,8 +10,9 @@ from plaintree.data.convert import as_table
 from plaintree.data.table import Array
 from plaintree.explain.cells import json_value
 from plaintree.explain.checks import Check, Tracer
+from plaintree.explain.evidence import costs_remark, observed_text
 from plaintree.explain.frames import as_frame
-from plaintree.render.text import decision_text
+from plaintree.render.text import decision_note, decision_text
 from plaintree.render.wording import count_text, label_text, percent_text, printable
 from plaintree.tree.tree import Tree
 
@@ -43,9 +44,10 @@ class Reason:
         """What the leaf predicts and on how many rows, or the result of the blend."""
         if not self.blend or self.probabilities is None:
             return self._owner._leaf_text(self.leaf)
-        share = percent_text(self.probabilities[self.prediction])
+        probability = self.probabilities[self.prediction]
+        remark = costs_remark(self._owner.tree, self.probabilities.values(), probability)
         leaves = count_text(len(self.blend), "leaf", "leaves")
-        return f"{label_text(self.prediction)} ({share}), a blend of {leaves}"
+        return f"{label_text(self.prediction)} ({percent_text(probability)}), a blend of {leaves}{remark}"
 
     def _part_texts(self, with_conditions: bool) -> list[str]:
         texts = []
@@ -135,12 +137,15 @@ class Reasons(Sequence[Reason]):
         return as_frame(results | {"reason": self.lines()}, library)
 
     def __str__(self) -> str:
-        return "\n\n".join(map(repr, self))
+        return self._with_note(list(map(repr, self)))
 
     def __repr__(self) -> str:
         n_more = len(self) - _REASONS_IN_REPR
         more = [f"… and {count_text(n_more, 'more row')}"] if n_more > 0 else []
-        return "\n\n".join([*map(repr, self[:_REASONS_IN_REPR]), *more])
+        return self._with_note([*map(repr, self[:_REASONS_IN_REPR]), *more])
+
+    def _with_note(self, texts: list[str]) -> str:
+        return "\n\n".join(filter(None, [*texts, decision_note(self.tree)]))
 
     def _of(self, rows: Sequence[int]) -> Iterator[Reason]:
         tree, router, classes = self.tree, self.tree.router, self.tree.outcome.classes
@@ -179,7 +184,12 @@ class Reasons(Sequence[Reason]):
 
     def _leaf_text(self, leaf: int) -> str:
         if leaf not in self._leaf_texts:
-            self._leaf_texts[leaf] = f"{decision_text(self.tree.node(leaf))} [leaf {leaf}]"
+            tree, node, answer = self.tree, self.tree.node(leaf), self.tree.answers[leaf]
+            if tree.outcome.classes is not None:
+                remark = costs_remark(tree, answer, answer[tree.decisions[leaf]])
+            else:
+                remark = observed_text(node) and f", {observed_text(node)}"
+            self._leaf_texts[leaf] = f"{decision_text(node)} [leaf {leaf}]{remark}"
         return self._leaf_texts[leaf]
 
 

@@ -3,18 +3,32 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any, overload
 
 from plaintree.explain.cells import json_value
 from plaintree.explain.clauses import Clause, Paths, record_of
+from plaintree.explain.evidence import costs_remark, observed_text
 from plaintree.explain.frames import as_frame
-from plaintree.render.text import size_text, value_text
+from plaintree.render.text import decision_note, size_text, value_text
 from plaintree.render.wording import count_text, label_text, number_text, percent_text, printable
 from plaintree.tree.tree import Tree
 from plaintree.tree.view import Condition, Node
 
 _RULES_IN_REPR = 40
-_COLUMNS = ("leaf", "rule", "prediction", "rows", "weight", "support", "confidence", "lift", "spread")
+_COLUMNS = (
+    "leaf",
+    "rule",
+    "prediction",
+    "rows",
+    "weight",
+    "support",
+    "confidence",
+    "lift",
+    "probability",
+    "observed",
+    "spread",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,23 +63,40 @@ class Rule:
     @property
     def support(self) -> float:
         """The share of the training weight that the rule covers."""
-        return self.node.weight / float(self.node.tree.nodes["weight"][0])
+        return self.node.weight / self.node.tree.nodes["weight"].item(0)
 
     @property
     def confidence(self) -> float | None:
         """The share of that weight which has the predicted class. None in regression, and with no rows."""
-        tree = self.node.tree
-        if tree.outcome.classes is None or not self.node.weight:
-            return None
-        return float(tree.answers[self.leaf, tree.decisions[self.leaf]])
+        return self.node.confidence
 
     @property
     def lift(self) -> float | None:
-        """The confidence over the class's share of all rows, or the value over a positive overall one."""
+        """The confidence over the class's share of all rows, or the rows' value over a positive root's."""
+        tree, weight = self.node.tree, self.node.weight
+        if not weight:
+            return None
+        position = 0 if tree.outcome.classes is None else tree.decisions.item(self.leaf)
+        own, overall = tree.values.item(self.leaf, position), tree.values.item(0, position)
+        if tree.outcome.classes is not None:
+            own /= self.support
+        return own / overall if overall > 0 and own >= 0 else None
+
+    @property
+    def probability(self) -> float | None:
+        """That of the predicted class, as `predict_proba` gives it."""
         tree = self.node.tree
-        position = 0 if tree.outcome.classes is None else tree.decisions[self.leaf]
-        own, overall = float(tree.answers[self.leaf, position]), float(tree.answers[0, position])
-        return own / overall if self.node.weight and overall > 0 and own >= 0 else None
+        return (
+            None
+            if tree.outcome.classes is None
+            else tree.answers.item(self.leaf, tree.decisions.item(self.leaf))
+        )
+
+    @property
+    def observed(self) -> float | None:
+        """In regression, the rows' own mean or median."""
+        tree = self.node.tree
+        return tree.values.item(self.leaf, 0) if tree.outcome.classes is None and self.node.weight else None
 
     @property
     def text(self) -> str:
@@ -75,17 +106,21 @@ class Rule:
 
     @property
     def evidence(self) -> str:
-        if not self.node.weight:
+        node, tree, lift = self.node, self.node.tree, self.lift
+        if not node.weight:
             return "no rows, so as its parent"
-        confidence, lift = self.confidence, self.lift
-        parts = [
-            size_text(self.node),
-            f"support {percent_text(self.support)}",
-            f"± {number_text(self.node.spread, 3)}"
-            if confidence is None
-            else f"confidence {percent_text(confidence)}",
-        ]
-        return ", ".join(parts if lift is None else [*parts, f"lift {lift:.2f}"])
+        text = f"{size_text(node)}, support {percent_text(self.support)}, "
+        if tree.outcome.classes is None:
+            text += f"{observed_text(node)} ± {number_text(node.spread, 3)}".lstrip()
+        else:
+            text += f"confidence {percent_text(self.confidence or 0)}"
+        if lift is not None:
+            text += f", lift {lift:.2f}"
+        if tree.outcome.classes is not None and tree.estimates is not None:
+            text += f"; expected {percent_text(self.probability or 0)}"
+        if tree.outcome.costs is not None:
+            text += costs_remark(tree, tree.answers[node.id], self.probability or 0)
+        return text
 
     def __repr__(self) -> str:
         return f"{self.text}\n   {'leaf' if self.node.is_leaf else 'node'} {self.leaf}: {self.evidence}"
@@ -93,7 +128,7 @@ class Rule:
     def _cells(self) -> tuple[Any, ...]:
         node = self.node
         spread = node.spread if node.tree.outcome.classes is None else None
-        measures = self.support, self.confidence, self.lift, spread
+        measures = self.support, self.confidence, self.lift, self.probability, self.observed, spread
         return self.leaf, self.premise, self.prediction, node.n_rows, node.weight, *measures
 
     def record(self) -> dict[str, Any]:
@@ -141,11 +176,14 @@ class Rules(Sequence[Rule]):
         return self.of(self._leaves[position])
 
     def __iter__(self) -> Iterator[Rule]:
-        return map(self.of, self._leaves)
+        return (Rule(Node(self.tree, leaf), self._paths.merged(leaf)) for leaf in self._leaves)
 
     @property
     def note(self) -> str:
-        """What becomes of a row with a gap."""
+        """What becomes of a row with a gap, and what decides where that is not the commonest class."""
+        return "\n".join(filter(None, [self._gap_note(), decision_note(self.tree)]))
+
+    def _gap_note(self) -> str:
         tree = self.tree
         if tree.root.is_leaf:
             return ""
@@ -164,7 +202,7 @@ class Rules(Sequence[Rule]):
         return f'Each row meets exactly one rule. A missing value meets only what says "missing".{unseen}'
 
     def to_text(self, max_rules: int | None = None) -> str:
-        lines = [repr(rule) for rule in self[:max_rules]]
+        lines = list(map(repr, islice(self, max_rules)))
         if len(lines) < len(self):
             lines.append(f"… and {count_text(len(self) - len(lines), 'more rule')}")
         return "\n".join([*lines, "", self.note]).rstrip()
@@ -183,7 +221,12 @@ class Rules(Sequence[Rule]):
         """A row for each rule, in pandas, polars or pyarrow."""
         cells = zip(*(rule._cells() for rule in self), strict=True)
         columns = dict(zip(_COLUMNS, map(list, cells), strict=True))
-        del columns["confidence" if self.tree.outcome.classes is None else "spread"]
+        unused = (
+            {"confidence", "probability"} if self.tree.outcome.classes is None else {"observed", "spread"}
+        )
+        if self.tree.estimates is None:  # They would only repeat the confidence and the prediction.
+            unused |= {"probability", "observed"}
+        columns = {name: values for name, values in columns.items() if name not in unused}
         return as_frame(columns, library)
 
 

@@ -1,145 +1,31 @@
-"""A tree worked out step by step, with every number."""
+"""Works a tree out step by step, with every number."""
 
-import json
-from dataclasses import dataclass, fields, is_dataclass
-from functools import cached_property
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from plaintree.data.table import Array
-from plaintree.data.training import TrainingSet
 from plaintree.errors import DataError, SettingError
-from plaintree.explain import document
-from plaintree.explain.cells import json_value
-from plaintree.explain.clauses import record_of
-from plaintree.explain.findings import Decision, How, LeafReason, NodeStep, Size
+from plaintree.explain.findings import How, LeafReason
 from plaintree.explain.history import History, history_of
 from plaintree.explain.language import Language
-from plaintree.explain.narration import Narrator
 from plaintree.explain.node_steps import NodeWorker
-from plaintree.explain.probe import Probe, Sample
-from plaintree.explain.training_rows import as_training_set, check_leaves, not_training_data, samples_of
+from plaintree.explain.probe import Probe
+from plaintree.explain.training_rows import as_training_set, check_leaves, grown_on, not_training_data
+from plaintree.explain.worked import Steps as Steps
+from plaintree.grow.costs import weigh_by_costs
+from plaintree.grow.refill import refill
 from plaintree.model import Model, pruning_method
-from plaintree.output import FilePath, write_text
 from plaintree.prune.reduced_error import choose_pruning_rows
+from plaintree.settings import Settings
+from plaintree.tree.samples import Sample, samples_of
 from plaintree.tree.tree import Tree
-from plaintree.tree.view import Condition
 from plaintree.workers import Workers
 
 MAX_NODES = 200
 FEW_ROWS = 20
 FEW_TRIALS = 16
-FORMATS = {".txt": "text", ".md": "markdown", ".html": "html", ".json": "json"}
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Steps:
-    """Print it, show it in a notebook, or read its `nodes` and `pruning`."""
-
-    model: Model
-    nodes: tuple[NodeStep, ...]  # In reading order.
-    pruning: tuple[Decision, ...]
-    n_nodes_left_out: int
-    n_rows_held_out: int
-    is_final_only: bool
-    lang: str
-    digits: int
-
-    def node(self, id: int) -> NodeStep:
-        if id not in self._by_id:
-            raise SettingError(f"Node {id} is not among these steps.")
-        return self._by_id[id]
-
-    @cached_property
-    def _by_id(self) -> dict[int, NodeStep]:
-        return {step.id: step for step in reversed(self.nodes)}
-
-    @property
-    def sizes(self) -> list[Size]:
-        """The cross-validated table, from the root alone to the largest tree."""
-        table = self.model.pruning_table
-        if table is None or self.is_final_only:
-            return []
-        columns = table.alphas, table.n_leaves, table.errors, table.standard_errors
-        is_chosen = np.arange(len(table.alphas)) == table.chosen
-        return list(map(Size, *(column[::-1].tolist() for column in (*columns, is_chosen))))
-
-    def _blocks(self) -> list[document.Block]:
-        return Narrator(self).everything()
-
-    def to_text(self) -> str:
-        return document.as_text(self._blocks())
-
-    def to_markdown(self) -> str:
-        """With LaTeX between `$$`."""
-        return document.as_markdown(self._blocks())
-
-    def to_html(self) -> str:
-        """A page that needs no script and no network: its formulas are MathML."""
-        return document.as_page(self._blocks(), self.lang)
-
-    def html_fragment(self, node: int | None = None) -> str:
-        """All the steps or one node's, to embed in a page that has `css` in its style."""
-        blocks = self._blocks() if node is None else Narrator(self).node(self.node(node))
-        return document.as_html(blocks, self.lang)
-
-    @property
-    def css(self) -> str:
-        return document.css()
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain data with unrounded numbers, for JSON."""
-        tree, settings = self.model.tree, self.model.settings
-        return {
-            "algorithm": settings.algorithm,
-            "criterion": settings.criterion,
-            "target": tree.outcome.name,
-            "classes": None if tree.outcome.classes is None else _plain(tree.outcome.classes.tolist()),
-            "columns": [feature.name for feature in tree.features],
-            "nodes": _plain(self.nodes),
-            "n_nodes_left_out": self.n_nodes_left_out,
-            "n_rows_held_out": self.n_rows_held_out,
-            "pruning": _plain(self.pruning),
-            "sizes": _plain(self.sizes),
-        }
-
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False)
-
-    def render(self, format: str) -> str:
-        """As "text", "markdown", "html" or "json"."""
-        if format not in FORMATS.values():
-            raise SettingError(f"The format must be {' or '.join(FORMATS.values())}, not {format!r}.")
-        return getattr(self, f"to_{format}")()
-
-    def save(self, path: FilePath) -> None:
-        """In the format that the suffix names: .txt, .md, .html or .json."""
-        write_text(path, self.render(format_of(path)) + "\n")
-
-    def __repr__(self) -> str:
-        return self.to_text()
-
-    def _repr_html_(self) -> str:
-        return f"<style>{self.css}</style>\n{self.html_fragment()}"
-
-
-def format_of(path: FilePath) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in FORMATS:
-        raise SettingError(f"Steps are saved as {', '.join(FORMATS)}, so {path} needs one of those suffixes.")
-    return FORMATS[suffix]
-
-
-def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, Condition):
-        return record_of(value)
-    if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    return [_plain(item) for item in value] if isinstance(value, tuple | list) else json_value(value)
 
 
 def check_options(lang: str, **counts: int | None) -> None:
@@ -172,6 +58,7 @@ def work_out(
     """The steps from `node` to `depth` levels below it. Of more than `max_nodes`, the top ones are kept.
 
     With `final_only`, they cover the final tree's nodes and no pruning, and nothing is grown again.
+    That is always so for a tree that was searched for or edited.
     A node lists its rows if it has at most `max_rows`, and a column its cuts if at most `max_trials`.
 
     Two options save time where only the data is wanted: `max_candidates` keeps just so many of a node's
@@ -180,66 +67,64 @@ def work_out(
     counts = {"node": node, "depth": depth, "max_nodes": max_nodes, "digits": digits}
     check_options(lang, **counts, max_rows=max_rows, max_trials=max_trials)
     data, row_numbers = as_training_set(model, X, y, sample_weight)
-    settings, method = model.settings, pruning_method(model.settings, data.table.n_rows)
-    root, had_own_pruning_rows = _grown_on(model, data, method)
-    n_rows_held_out = data.table.n_rows - len(root.rows)
-    coded = model.tree.router.code(data.table)
+    root, coded = grown_on(model, data), model.tree.router.code(data.table)
     check_leaves(model, data, coded, root)
-    if had_own_pruning_rows and pruning_data is None and not final_only:
+    settings, method = model.settings, pruning_method(model.settings, data.table.n_rows)
+    final_only = final_only or model.is_edited or settings.algorithm == "auto"
+    n_held_out = data.table.n_rows - len(root.rows)
+    has_own_rows = method == "reduced_error" and not n_held_out and choose_pruning_rows(data, settings).any()
+    if has_own_rows and pruning_data is None and not final_only:
         raise DataError("The model was pruned on separate rows. Pass them as pruning_data, as to fit.")
-    departure = _departure(model)
     with Workers(settings.n_jobs, data.n_cells) as workers:
-        history = None
-        if not final_only:
-            history = history_of(model, data, workers, pruning_data)
-            if history is None and departure is None:
-                raise not_training_data("it grows another tree")
-        is_final_only = history is None
-        history = history or History.without_pruning(model.tree)
-        tree = history.tree
-        is_shown, n_left_out = _shown(history, node, depth, max_nodes)
-        may_be_pruned = is_final_only and (method is not None or settings.preset.collapses)
-        cut_reason: LeafReason = "leaf_limit" if settings.max_leaf_nodes and not may_be_pruned else "pruned"
-        worker = NodeWorker(
-            Probe(data, settings, workers, root),
-            history,
-            model.tree.n_nodes,
-            row_numbers,
-            max_rows,
-            max_trials,
-            max_candidates,
-            departure or ("raised" if is_final_only and method == "error" else None),
-            cut_reason,
+        history = (
+            History.without_pruning(model.tree)
+            if final_only
+            else history_of(model, data, workers, pruning_data)
         )
+        if history is None:
+            raise not_training_data("it grows another tree")
+        tree = weighed = history.tree
+        is_shown, n_left_out = _shown(history, node, depth, max_nodes)
+        if tree.outcome.costs is not None:
+            data = weigh_by_costs(data)
+            root = Sample.of_all(data).take(root.rows)
+            weighed = refill(tree, data.take(root.rows), settings)
+        probe = Probe(data, _search_settings(model), workers, root)
+        worker = NodeWorker(
+            probe, history, weighed, model.tree.n_nodes, row_numbers, max_rows, max_trials, max_candidates,
+            *_excuses(model, method, final_only),
+        )  # fmt: skip
         top = tree.node(int(is_shown.argmax()))
-        above = [ancestor.id for ancestor in top.path[:-1]] if settings.max_features is not None else []
+        above = [ancestor.id for ancestor in top.path[:-1]] if probe.settings.max_features is not None else []
         order = [id for id in _reading_order(tree, is_shown) if not (splits_only and tree.is_leaf[id])]
         is_wanted = np.zeros(tree.n_nodes, bool)
         is_wanted[above + order] = True
-        samples = samples_of(
-            tree, data, coded if tree is model.tree else tree.router.code(data.table), root, is_wanted
-        )
+        coded = coded if weighed is model.tree else weighed.router.code(data.table)
+        samples = samples_of(weighed, data, coded, root, is_wanted)
         for ancestor in above:
             worker.search(tree.node(ancestor), samples[ancestor])
         steps = [worker.step(tree.node(id), samples.pop(id)) for id in order]
     decisions = history.decisions(is_shown)
-    return Steps(
-        model, tuple(steps), tuple(decisions), n_left_out, n_rows_held_out, is_final_only, lang, digits
-    )
+    return Steps(model, tuple(steps), tuple(decisions), n_left_out, n_held_out, final_only, lang, digits)
 
 
-def _departure(model: Model) -> How | None:
-    """Why the model's splits need not be the greedy search's winners. None where they must be."""
-    return None
+def _search_settings(model: Model) -> Settings:
+    """An edit draws its own columns, and may go deeper than the fit did."""
+    settings = model.settings
+    if not model.is_edited:
+        return settings
+    is_deeper = model.tree.depth > (settings.max_depth or 0)
+    return replace(settings, max_features=None, max_depth=None if is_deeper else settings.max_depth)
 
 
-def _grown_on(model: Model, data: TrainingSet, method: str | None) -> tuple[Sample, bool]:
-    """The rows that the tree was grown on, and whether it was pruned on rows from outside the data."""
-    root = Sample(np.arange(data.table.n_rows), data.weights)
-    if method != "reduced_error":
-        return root, False
-    kept = root.take(~choose_pruning_rows(data, model.settings))
-    return (kept, False) if len(kept.rows) == model.tree.root.n_rows else (root, True)
+def _excuses(model: Model, method: str | None, final_only: bool) -> tuple[How | None, LeafReason]:
+    """Why a split that won by score may not win now, and why a node that could be split is a leaf."""
+    settings = model.settings
+    if model.is_edited or settings.algorithm == "auto":
+        return "other_rows", "edit" if model.is_edited else "search"
+    drops_subtrees = method is not None or settings.preset.collapses or settings.monotonic_cst is not None
+    is_limited = settings.max_leaf_nodes and not (final_only and drops_subtrees)
+    return "raised" if final_only and method == "error" else None, "leaf_limit" if is_limited else "pruned"
 
 
 def _shown(history: History, node: int | None, depth: int | None, max_nodes: int | None) -> tuple[Array, int]:

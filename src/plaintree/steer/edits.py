@@ -18,6 +18,7 @@ from plaintree.model import Model, run_course
 from plaintree.settings import AUTO_SETTINGS, Settings
 from plaintree.steer.forced import forced_stump
 from plaintree.steer.rows import rows_for
+from plaintree.tree.samples import Sample, samples_of
 from plaintree.tree.surgery import graft
 from plaintree.tree.tree import Tree
 from plaintree.workers import Workers
@@ -112,19 +113,12 @@ def _recounted(tree: Tree, data: TrainingSet, settings: Settings) -> Tree:
 
 
 def _rows_at(tree: Tree, nodes: list[int], data: TrainingSet) -> list[TrainingSet]:
-    batches = [
-        [values[np.isin(visits.nodes, nodes)] for values in visits]
-        for visits in tree.router.visits(tree.router.code(data.table))
-    ]
-    rows, reached, shares = map(np.concatenate, zip(*batches, strict=True))
-    weights = shares if data.weights is None else shares * data.weights[rows]
-    parts = []
+    is_wanted = np.isin(np.arange(tree.n_nodes), nodes)
+    samples = samples_of(tree, data, tree.router.code(data.table), Sample.of_all(data), is_wanted)
     for node in nodes:
-        is_here = reached == node
-        if not is_here.any():
+        if not len(samples[node].rows):
             raise DataError(f"None of these rows reaches node {node}.")
-        parts.append(data.take(rows[is_here], None if (weights == 1).all() else weights[is_here]))
-    return parts
+    return [data.take(*samples[node]) for node in nodes]
 
 
 def _grow_below(
