@@ -13,10 +13,18 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pictured import CASES, fitted
+from pictured import CASES, fitted, with_gaps
 from PIL import Image
 
-from plaintree import C45Classifier, CARTClassifier, CARTRegressor, DataError, ID3Classifier, PlaintreeError
+from plaintree import (
+    AutoTreeClassifier,
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    DataError,
+    ID3Classifier,
+    PlaintreeError,
+)
 from plaintree.render.picture.colours import CLASS_COLOURS, palette_of
 from plaintree.render.picture.layout import centres
 from plaintree.render.picture.typeset import Style, wrap
@@ -78,6 +86,21 @@ def test_weights_do_not_change_the_count():
         "75% by weight",
         "10 rows, weight 28",
     ]
+
+
+def test_with_costs_a_leaf_gives_the_share_of_its_decision():
+    picture = CARTClassifier(costs=[[0, 1], [5, 0]]).fit([[0]] * 10, ["a"] * 7 + ["b"] * 3).plot()
+    assert drawn(picture)[0][2] == ["b", "30% of 10 rows"]
+    assert "By the costs" in picture.to_svg()
+
+
+def test_a_searched_leaf_gives_its_true_share_beside_the_expected_one():
+    model, X, y = with_gaps(AutoTreeClassifier())
+    leaves, boxes = model.fit(X, y).apply(X), drawn(model.plot())
+    for leaf, is_right in (y == model.predict(X)).groupby(leaves):
+        _, own, expected = boxes[leaf][2]
+        assert own.startswith(f"{is_right.mean():.0%} of {len(is_right)} row")
+        assert expected == f"expected {model.predict_proba(X)[leaves == leaf].max():.0%}"
 
 
 def test_branches_say_where_gaps_go():

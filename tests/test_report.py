@@ -10,6 +10,7 @@ import pytest
 from pictured import MARKUP, fitted, with_gaps
 
 from plaintree import (
+    AutoTreeClassifier,
     C45Classifier,
     CARTClassifier,
     CARTRegressor,
@@ -47,6 +48,8 @@ def leaves_of(model):
         CARTRegressor(cv_folds=3, min_samples_leaf=8),
         C45Classifier(),
         ID3Classifier(max_depth=3),
+        AutoTreeClassifier(),
+        CARTRegressor(monotonic_cst={"size": 1}, pruning=None, max_leaf_nodes=6),
         CARTClassifier(missing="surrogate", pruning="reduced_error", class_weight="balanced"),
     ],
     ids=repr,
@@ -92,6 +95,27 @@ def test_test_rows_give_the_scores_and_the_curve():
     table = pd.crosstab(y[100:].to_numpy(), model.predict(X[100:])).to_numpy()
     body = report.html.partition('id="confusion"')[2].partition("</tbody>")[0]
     assert re.findall(r">(\d+)</td>", body) == list(map(str, table.ravel()))
+
+
+def test_an_edited_tree_is_scored_only_on_test_rows():
+    model, X, y = fitted("tennis")
+    edited = model.force_split(0, "Wind", X, y)
+    report = edited.report(X, y)
+    assert report.evaluation is None
+    assert "edited after fitting" in report.summary
+    assert "Wind" in report.html.partition('id="history"')[2].partition("</ol>")[0]
+    assert not any(is_chosen for *_, is_chosen in figures_of(report)["nodes"][0]["rivals"]["list"])
+    assert edited.report(X, y, test=(X, y)).evaluation.scores.accuracy == edited.score(X, y)
+    with pytest.raises(PlaintreeError, match="cannot repeat"):
+        edited.report(X, y, folds=2)
+
+
+def test_with_costs_the_summary_and_the_curve_speak_of_cost():
+    model, X, y = with_gaps(CARTClassifier(costs={("high", "low"): 4}, pruning=None, max_depth=2))
+    report = model.fit(X[:100], y[:100]).report(X[:100], y[:100], test=(X[100:], y[100:]))
+    cost = ((model.predict(X[100:]) != y[100:]) * np.where(y[100:] == "high", 4, 1)).mean()
+    assert f"costs {cost:.3g} a row" in report.summary
+    assert f"mean cost {cost:.4g} " in figures_of(report)["steps"][0]["text"]
 
 
 def test_play_tennis_has_the_textbook_rivals_and_counts():

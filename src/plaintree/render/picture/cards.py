@@ -39,12 +39,13 @@ def decision_card(node: Node) -> Card:
             f"{value_text(node)} ± {number_text(node.spread, 3)}", (f"{size_text(node)}, {share} of all",)
         )
     decision = label_text(node.prediction)
-    if not node.weight:
+    if node.confidence is None:
         return Card(decision, ("no rows, so as its parent",))
-    share = percent_text(tree.answers[node.id, tree.decisions[node.id]])
-    if tree.is_weighted:
-        return Card(decision, (f"{share} by weight", size_text(node)))
-    return Card(decision, (f"{share} of {size_text(node)}",))
+    share, size = percent_text(node.confidence), size_text(node)
+    details = [f"{share} by weight", size] if tree.is_weighted else [f"{share} of {size}"]
+    if tree.estimates is not None:
+        details.append(f"expected {percent_text(tree.answers[node.id, tree.decisions[node.id]])}")
+    return Card(decision, tuple(details))
 
 
 def branches_of(node: Node) -> list[Branch]:

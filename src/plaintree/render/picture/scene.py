@@ -11,7 +11,7 @@ from plaintree.model import Model
 from plaintree.render.picture.cards import Branch, Card, branches_of, decision_card, split_card
 from plaintree.render.picture.colours import OTHER_COLOUR, Palette, palette_of
 from plaintree.render.picture.highlight import Highlight
-from plaintree.render.text import gap_note, shown_nodes, size_text
+from plaintree.render.text import decision_note, gap_note, shown_nodes, size_text
 from plaintree.render.wording import count_text, printable
 from plaintree.tree.tree import Tree
 from plaintree.tree.view import Node
@@ -64,14 +64,18 @@ def title_of(tree: Tree) -> str:
 
 def subtitle_of(model: Model) -> str:
     leaves = count_text(model.tree.n_leaves, "leaf", "leaves")
-    return f"{model.settings.preset.title} tree · {leaves} · trained on {size_text(model.tree.root)}"
+    edited = ", edited" if model.is_edited else ""
+    return f"{model.settings.preset.title} tree{edited} · {leaves} · trained on {size_text(model.tree.root)}"
 
 
-def branch_note(tree: Tree) -> str:
-    return f"A branch's width shows its {'weight' if tree.is_weighted else 'rows'}. {gap_note(tree)}"
+def reading_notes(tree: Tree, has_branches: bool) -> list[str]:
+    width = f"A branch's width shows its {'weight' if tree.is_weighted else 'rows'}."
+    return [f"{width} {gap_note(tree)}"] * has_branches + decision_note(tree).splitlines()
 
 
 def value_name(model: Model) -> str:
+    if model.tree.estimates is not None:
+        return "prediction"
     return "median" if model.settings.criterion == "absolute_error" else "mean"
 
 
@@ -111,8 +115,7 @@ def scene_of(
     notes = [highlight.caption] if highlight else []
     if start:
         notes.append(f"From node {start}, where {rules_of(tree).of(start).premise}.")
-    if len(boxes) > 1:
-        notes.append(branch_note(tree))
+    notes += reading_notes(tree, has_branches=len(boxes) > 1)
     has_path = highlight is not None
     return Scene(boxes, palette, title_of(tree), subtitle_of(model), value_name(model), notes, has_path)
 

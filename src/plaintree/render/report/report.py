@@ -26,7 +26,7 @@ from plaintree.output import FilePath, write_text
 from plaintree.prune.reduced_error import choose_pruning_rows
 from plaintree.render.picture.colours import VALUE_COLOURS, ValuePalette, palette_of, value_colour
 from plaintree.render.picture.picture import Picture
-from plaintree.render.picture.scene import branch_note, subtitle_of, title_of, value_name
+from plaintree.render.picture.scene import reading_notes, subtitle_of, title_of, value_name
 from plaintree.render.report.curve import curve_of
 from plaintree.render.report.distribution import Distributions
 from plaintree.render.report.figures import node_figures, packed
@@ -52,7 +52,9 @@ class Report:
 
     html: str
     summary: str
-    evaluation: Evaluation | None  # The held-out scores. None for a single row.
+    evaluation: (
+        Evaluation | None
+    )  # The held-out scores. None for a single row, or an edited tree with no test.
 
     def save(self, path: FilePath) -> None:
         check_report_name(path)
@@ -103,6 +105,8 @@ def make_report(
         raise SettingError("Give test rows or a number of folds, not both.")
     if folds is not None and not (isinstance(folds, Integral) and folds >= 2):
         raise SettingError(f"folds must be a whole number from 2, not {folds!r}.")
+    if folds is not None and model.is_edited:
+        raise SettingError("Cross-validation cannot repeat this tree's edits. Score it on test rows instead.")
     tree, criterion = model.tree, model.settings.criterion
     steps = work_out(
         model,
@@ -121,7 +125,7 @@ def make_report(
     else:
         trials = Trials("a separate test set", [(tree, test)])
     evaluation = trials and score(trials.pairs, trials.method)
-    sizes, summary = sizes_of(model, trials), summary_of(tree, evaluation)
+    sizes, summary = sizes_of(model, trials), summary_of(model, evaluation)
     palette = palette_of(sizes.tree)
     curve, slider_steps = curve_of(sizes, criterion)
     rivals = rivals_by_node(model, sizes.tree, data, rare)
@@ -147,7 +151,8 @@ def make_report(
         palette=palette,
         value_colours=VALUE_COLOURS,
         value_name=value_name(model),
-        branch_note=branch_note(tree),
+        notes=reading_notes(tree, has_branches=not sizes.tree.root.is_leaf),
+        history=model.history,
         picture=Picture(model, max_nodes=_STATIC_NODES).to_svg(),
         sizes=sizes,
         curve=curve,

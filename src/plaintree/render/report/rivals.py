@@ -55,7 +55,7 @@ def _rivals(step: NodeStep) -> dict[str, Any]:
     if not is_best:
         return {
             "list": rows,
-            "note": "This split was chosen for the tree as a whole, not by this score alone.",
+            "note": "The tree's own split here was not chosen by this score alone.",
         }
     return {"list": rows} if rows[1:] else {"list": rows, "note": "No other column could split these rows."}
 

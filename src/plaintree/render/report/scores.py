@@ -14,6 +14,8 @@ _MEANINGS = {
     "Majority baseline": "the same, always giving one answer",
     "AUC": "ranking: 0.5 is chance, 1 is perfect",
     "Log loss": "error of the probabilities; less is better",
+    "Cost per row": "mean cost of its decisions",
+    "Baseline cost": "the same, always giving the cheapest answer",
     "RMSE": "typical error, stressing large misses",
     "Baseline RMSE": "the same, always giving one answer",
     "MAE": "average miss",

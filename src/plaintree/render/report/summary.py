@@ -6,6 +6,7 @@ import numpy as np
 
 from plaintree.evaluation import ClassScores, Evaluation, ValueScores
 from plaintree.explain.rules import rules_of
+from plaintree.model import Model
 from plaintree.render.text import value_text
 from plaintree.render.wording import (
     count_text,
@@ -17,13 +18,21 @@ from plaintree.render.wording import (
 )
 from plaintree.tree.tree import Tree
 
+_EDITED = (
+    "Not measured. The tree was edited after fitting, which cross-validation cannot repeat, so it can be "
+    "scored only on separate test rows."
+)
 _FEW_ROWS = 100
 _MAX_CLAUSES, _MAX_LEVELS = 6, 5
 
 
-def summary_of(tree: Tree, evaluation: Evaluation | None) -> list[tuple[str, str]]:
+def summary_of(model: Model, evaluation: Evaluation | None) -> list[tuple[str, str]]:
     """Paragraphs, each with its heading."""
-    paragraphs = [("What it does", _purpose(tree)), ("How well", _quality(evaluation))]
+    tree, untested = model.tree, _EDITED if model.is_edited else "There are too few rows to test it on."
+    paragraphs = [
+        ("What it does", _purpose(tree)),
+        ("How well", _quality(evaluation) if evaluation else untested),
+    ]
     if not tree.root.is_leaf:
         paragraphs += [("What matters", _columns(tree)), ("The widest rule", _widest_rule(tree))]
     return paragraphs
@@ -44,9 +53,7 @@ def _purpose(tree: Tree) -> str:
     )
 
 
-def _quality(evaluation: Evaluation | None) -> str:
-    if evaluation is None:
-        return "There are too few rows to test it on."
+def _quality(evaluation: Evaluation) -> str:
     scores = evaluation.scores
     parts = _accuracy(scores, evaluation.n_rows) if isinstance(scores, ClassScores) else _miss(scores)
     if evaluation.n_rows < _FEW_ROWS:
@@ -60,7 +67,12 @@ def _accuracy(scores: ClassScores, n_rows: int) -> list[str]:
         f"On rows that it had not seen, it was right {percent_text(right)} of the time.",
         f"Always giving the same answer is right {percent_text(baseline)} of the time.",
     ]
-    if right <= baseline:
+    if scores.cost is not None and scores.baseline_cost is not None:
+        parts.append(
+            f"It aims at low cost, though, and costs {number_text(scores.cost, 3)} a row, against "
+            f"{number_text(scores.baseline_cost, 3)} for always giving the cheapest answer."
+        )
+    elif right <= baseline:
         parts.append("So the tree is no improvement on that.")
     elif right - baseline < 2 * math.sqrt(baseline * (1 - baseline) / n_rows):
         parts.append("A lead this small could be chance.")

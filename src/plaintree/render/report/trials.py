@@ -20,8 +20,8 @@ class Trials(NamedTuple):
 def trials_of(
     model: Model, data: Labelled, folds: int | None, pruning_data: Any, progress: Progress | None
 ) -> Trials | None:
-    """Fits the model afresh for each fold. None if there is no row to hold out."""
-    if data.table.n_rows < 2:
+    """Fits the model afresh for each fold. None if no row can be held out, or no fit repeats the model."""
+    if data.table.n_rows < 2 or model.is_edited:
         return None
     is_large = folds is None and data.table.n_rows > MAX_ROWS_FOR_FOLDS
     parts = deal_folds(data, model.settings, folds if folds is not None else 5 if is_large else 10)
