@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from plaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from plaintree import AutoTreeClassifier, C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 AWKWARD = ["red, dark", "", "men's", "dir\\new", 'R&D <"net">', "서울", "a  b", "`x` *y* #9; $$z$$ |"]
@@ -69,6 +69,7 @@ CASES = {
     "regression": lambda: with_gaps(CARTRegressor(pruning=None, max_leaf_nodes=9)),
     "blending": lambda: with_gaps(C45Classifier()),
     "surrogates": lambda: with_gaps(CARTClassifier(missing="surrogate", pruning=None, max_depth=3)),
+    "searched": lambda: with_gaps(AutoTreeClassifier(max_leaf_nodes=5)),
     "one leaf": lambda: (CARTRegressor(), pd.DataFrame({"x": [1, 2, 3]}), [1234567.1] * 3),
 }
 CORPUS_CASES = {

@@ -104,7 +104,7 @@ def test_an_edited_tree_is_scored_only_on_test_rows():
     assert report.evaluation is None
     assert "edited after fitting" in report.summary
     assert "Wind" in report.html.partition('id="history"')[2].partition("</ol>")[0]
-    assert not any(is_chosen for *_, is_chosen in figures_of(report)["nodes"][0]["rivals"]["list"])
+    assert "forced" in figures_of(report)["nodes"][0]["rivals"]["note"]
     assert edited.report(X, y, test=(X, y)).evaluation.scores.accuracy == edited.score(X, y)
     with pytest.raises(PlaintreeError, match="cannot repeat"):
         edited.report(X, y, folds=2)

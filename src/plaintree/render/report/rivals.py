@@ -5,6 +5,7 @@ from typing import Any
 
 from plaintree.data.labelled import Labelled
 from plaintree.explain.findings import Candidate, NodeStep
+from plaintree.explain.language import Language
 from plaintree.explain.steps import work_out
 from plaintree.model import Model
 from plaintree.render.report.privacy import RareLevels
@@ -50,12 +51,12 @@ def _rivals(step: NodeStep) -> dict[str, Any]:
         ]
         for candidate in ranked[: _MAX_RIVALS + 1]
     ]
-    if step.choice.how == "raised":
-        return {"list": rows, "note": "Pruning moved this split here: it was chosen on other rows."}
     if not is_best:
+        say = Language("en")
+        reason = say(f"chosen.{step.choice.how}")
         return {
             "list": rows,
-            "note": "The tree's own split here was not chosen by this score alone.",
+            "note": say("chosen.split", column=printable(step.choice.column), reason=reason),
         }
     return {"list": rows} if rows[1:] else {"list": rows, "note": "No other column could split these rows."}
 
