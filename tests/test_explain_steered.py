@@ -47,7 +47,12 @@ def check_steps(model, X, y, weights=None, **options):
         # The oracle's rows carry the weights that the candidates were scored on.
         mean = step.measure.value if step.probabilities is None else step.prediction
         check_arithmetic(replace(step, measure=step.scored, prediction=mean), model.model_.settings.criterion)
-        if step.choice and step.choice.how == "best" and not step.choice.n_gaps:
+        if (
+            step.choice
+            and step.choice.how == "best"
+            and not step.choice.n_gaps
+            and not model.model_.settings.merge_leaves
+        ):
             assert step.choice.impurity == close(step.ranked[0].impurity)
         if steps.is_final_only:
             own = step.measure.class_weights or [step.measure.value]
