@@ -59,7 +59,10 @@ def save_model(model: Model, path: FilePath) -> None:
 def load_model(path: FilePath) -> Model:
     check_model_size(path, Path(path).stat().st_size)
     try:
-        content = json.loads(Path(path).read_bytes())
+        text = Path(path).read_text(encoding="utf-8-sig")
+        content = json.loads(text)
+        if "\\u" in text:
+            json.dumps(content, ensure_ascii=False).encode()  # Half of a surrogate pair cannot be printed.
     except (ValueError, RecursionError) as error:
         raise ModelFileError(
             f"{path} is damaged or is no plaintree model: it is not valid JSON ({error})."
@@ -100,7 +103,7 @@ def _setting(value: Any) -> Any:
 
 def _outcome_to_json(outcome: Outcome) -> dict[str, Any]:
     if outcome.classes is None:
-        return {"name": outcome.name, "classes": None}
+        return {"name": outcome.name, "classes": None, "unit": outcome.unit}
     dtype = outcome.classes.dtype
     return {
         "name": outcome.name,
@@ -170,16 +173,24 @@ def _feature_from_json(content: Any) -> Feature:
     require(
         isinstance(name, str) and isinstance(timezone, str | None), "a column's name or time zone is not text"
     )
-    feature = Feature(name, Kind(content["kind"]), _levels_from_json(content["levels"], name), timezone)
+    levels, na = _levels_from_json(content["levels"], name), _levels_from_json(content.get("na", []), name)
+    require(set(map(type, na)) <= {str}, f"the gaps of {name!r} are not texts")
+    feature = Feature(name, Kind(content["kind"]), levels, timezone, _unit_from_json(content), na)
     require(feature.has_levels or not feature.levels, f"column {name!r} cannot have levels")
     return feature
+
+
+def _unit_from_json(content: Any) -> str:
+    unit: str = content.get("unit", "")
+    require(isinstance(unit, str), "a unit is not text")
+    return unit
 
 
 def _outcome_from_json(content: Any) -> Outcome:
     name = content["name"]
     require(isinstance(name, str), "the target's name is not text")
     if content["classes"] is None:
-        return Outcome(name)
+        return Outcome(name, unit=_unit_from_json(content))
     labels = _levels_from_json(content["classes"], name)
     dtype: Any = _CLASS_TYPES[content["class_type"]]
     classes = np.array([str(label).encode() for label in labels] if dtype is bytes else labels, dtype)

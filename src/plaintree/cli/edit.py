@@ -22,8 +22,7 @@ _log = logging.getLogger("plaintree")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a saved model")
-    add_file_options(parser)
-    parser._actions[2].nargs, parser._actions[2].required = "?", False
+    add_file_options(parser, is_needed=False)
     parser.add_argument("--target", metavar="COL", help="the column to predict (default: the model's)")
     parser.add_argument("--weight", metavar="COL", help="a column of row weights")
     parser.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save the edited model")

@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,18 +10,20 @@ from typing import TYPE_CHECKING
 from plaintree.data.labelled import Labelled
 from plaintree.data.table import Feature
 from plaintree.errors import SettingError
-from plaintree.files.options import DATE_ORDERS, TASKS, ReadOptions
+from plaintree.files.options import DATE_ORDERS, PERCENT_FORMS, TASKS, ReadOptions
 from plaintree.files.reading import read_afresh, read_as, target_of
+from plaintree.files.units import features_of
 
 if TYPE_CHECKING:
     from plaintree.tree.tree import Tree
 
 
-def add_file_options(parser: argparse.ArgumentParser) -> None:
+def add_file_options(parser: argparse.ArgumentParser, is_needed: bool = True) -> None:
     """The DATA argument, and how its cells are written."""
     parser.add_argument(
         "data",
         metavar="DATA",
+        nargs=None if is_needed else "?",
         type=Path,
         help="a CSV, TSV, Parquet, Excel, JSON Lines or ARFF file; - for stdin",
     )
@@ -31,6 +34,7 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
     add("--header", type=int, metavar="LINE", help="the line with the column names; 0 if there is none")
     add("--decimal", metavar="CHAR", help="the decimal mark: . or ,")
     add("--date-order", type=str.lower, choices=DATE_ORDERS, help="for dates such as 03/04/2026")
+    add("--percent", choices=PERCENT_FORMS, help="whether 12%% is 12 or 0.12 where the sign is left off")
     add("--na", metavar="TEXT", action="append", help="another text or number that means missing")
     add("--not-na", metavar="TEXT", action="append", help="a text, such as NA, that is a real level")
     add("--numeric", metavar="COL", action="append", help="read as numbers; other cells become gaps")
@@ -88,11 +92,11 @@ def read_like(
 
 
 def read_for_model(path: Path, tree: "Tree", arguments: argparse.Namespace) -> Labelled:
-    return _read_labelled(path, tree.features, target_of(tree), tree.is_named, arguments)
+    return _read_labelled(path, features_of(tree), target_of(tree), tree.is_named, arguments)
 
 
 def _read_labelled(
-    path: Path, features: tuple[Feature, ...], target: Feature, is_named: bool, arguments: argparse.Namespace
+    path: Path, features: Sequence[Feature], target: Feature, is_named: bool, arguments: argparse.Namespace
 ) -> Labelled:
     dataset = read_as(path, features, target, options_from(arguments), is_named)
     data = dataset.labelled(dataset.notes)

@@ -160,7 +160,7 @@ def as_category(column: Column) -> Column:
         levels = [int(level) if level % 1 == 0 else as_level(level) for level in distinct.tolist()]
     codes = np.full(len(is_known), -1, np.int32)
     codes[is_known] = positions
-    return Column(Feature(column.name, Kind.CATEGORY, tuple(levels)), codes)
+    return Column(Feature(column.name, Kind.CATEGORY, tuple(levels), na=column.feature.na), codes)
 
 
 def as_numbers(column: Column) -> Column:

@@ -34,6 +34,8 @@ class Feature(NamedTuple):
     kind: Kind = Kind.NUMBER
     levels: tuple[Level, ...] = ()
     timezone: str | None = None
+    unit: str = ""  # What a file wrote beside the numbers, such as % or kg.
+    na: tuple[str, ...] = ()  # What the user named as gaps in that file.
 
     @property
     def has_levels(self) -> bool:

@@ -21,6 +21,7 @@ class Outcome:
     classes: Array | None = None  # Sorted, as scikit-learn expects. None in regression.
     tie_order: tuple[int, ...] = ()  # Class numbers in their declared order: the first wins a tie.
     costs: Array | None = None  # Of deciding on each class (columns) when the truth is each class (rows).
+    unit: str = ""  # In regression, as a feature's.
 
     @property
     def n_classes(self) -> int:
@@ -52,7 +53,7 @@ def as_target(y: Any, is_classification: bool) -> Target:
     if column.values.dtype.kind == "f" and np.isinf(column.values).any():
         raise DataError(f"The target {name!r} holds infinity.")
     if not is_classification:
-        return Target(Outcome(name), as_numbers(column).values.astype(np.float64))
+        return Target(Outcome(name, unit=column.feature.unit), as_numbers(column).values.astype(np.float64))
     if column.feature.kind != Kind.NUMBER:
         return _classes_from_levels(column, dtype)
     classes, codes = distinct_values(column.values)

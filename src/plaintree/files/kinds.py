@@ -18,6 +18,7 @@ from plaintree.files.levels import LevelMatcher, merged_spellings
 from plaintree.files.notes import Notes, listed, quoted
 from plaintree.files.numbers import in_one_unit, is_code, is_number, parse_number, plain_numbers
 from plaintree.files.options import ReadOptions
+from plaintree.files.units import POINTS, are_points, rescaled
 
 _FEW_VALUES = 10
 _MAX_UNSEEN = 2000
@@ -42,6 +43,7 @@ class ColumnReader:
         self.name = self.wanted.name if self.wanted else self.grid.names[self.position]
         self.unseen: dict[str, None] = {}
         self._first_row = 0
+        self._percent = self.options.percent  # Once settled, it holds for every batch.
         self._cells = Texts([], np.zeros(0, np.int32))
 
     @cached_property
@@ -78,7 +80,8 @@ class ColumnReader:
                 f"{self.grid.place(first_row + row)}: {self.name!r} should hold dates, but has the number "
                 f"{level_text(column.values.item(row))}. In a spreadsheet, format the column as dates."
             )
-        return self._without_coded_gaps(column)
+        column = self._without_coded_gaps(column)
+        return self._in_unit(column, self.wanted.unit) if self.wanted and not self.is_closed else column
 
     def _from_texts(self) -> Column:
         """Each way of reading gives a column with a value for each distinct text, and a gap after them."""
@@ -128,8 +131,10 @@ class ColumnReader:
         self._note_gaps(text for text in texts if text not in by_text)
         values = [by_text.get(text) for text in texts]
         if any(type(value) is int and abs(value) > EXACT_FLOATS for value in values):
-            return _by_distinct(self.name, values)
-        return column_from_array(self.name, np.array([*values, None], np.float64))
+            column = column_from_distinct(self.name, values, np.array([*range(len(values)), -1]))
+        else:
+            column = column_from_array(self.name, np.array([*values, None], np.float64))
+        return column._replace(feature=column.feature._replace(unit=unit))
 
     def _as_dates(self, texts: list[str], rows_by_text: dict[str, int]) -> Column | None:
         known = list(rows_by_text)
@@ -245,13 +250,38 @@ class ColumnReader:
         if is_coded is None or not is_coded.any():
             return column
         self._note_gaps(map(level_text, np.unique(column.values[is_coded]).tolist()))
-        if self.is_closed:
-            self.notes.add("A model does not remember --na, so give it again to predict.")
-        return (
-            column_from_array(self.name, np.where(is_coded, np.nan, column.values))
-            if column.values.dtype.kind == "f"
-            else column._replace(gaps=column.is_missing() | is_coded)
-        )
+        if column.values.dtype.kind == "f":
+            return column._replace(values=np.where(is_coded, np.nan, column.values))
+        return column._replace(gaps=column.is_missing() | is_coded)
+
+    def _in_unit(self, column: Column, learned: str) -> Column:
+        """The numbers as a model needs them, if it learned them in this unit."""
+        written = column.feature.unit
+        column = column._replace(feature=column.feature._replace(unit=""))
+        if written == learned or not (is_sized := abs(column.values) > 0).any():
+            return column
+        place, units = self._first_row + int(is_sized.argmax()), {written, learned} - {POINTS, ""}
+        if len(units) > 1 and not self.is_forced:
+            raise DataError(
+                f"{self.grid.place(place)}: {self.name!r} is in {written}, but was in {learned} in training. "
+                f"Convert it or, if the two are the same, set --numeric {quoted(self.name)}."
+            )
+        if units != {"%"}:
+            return column
+        if not self._percent and (learned == POINTS or (not written and are_points(column.values))):
+            self._percent = POINTS
+        if not self._percent:
+            has, had = ("a", "none") if written else ("no", "one")
+            raise DataError(
+                f"{self.grid.place(place)}: {self.name!r} has {has} % sign, but had {had} in training. "
+                "If 12% is 0.12 without the sign, as in a spreadsheet, set --percent fraction; "
+                "if it is 12, set --percent points."
+            )
+        self._note(f"took 12% and {12 if self._percent == POINTS else 0.12} to be the same.")
+        if self._percent == POINTS:
+            return column
+        values = np.where(column.is_missing(), np.nan, column.values).astype(np.float64)
+        return Column(column.feature, rescaled(values, 0.01 if written else 100))
 
     def _note(self, text: str) -> None:
         self.notes.add(text, self.name)
@@ -279,10 +309,6 @@ def _rows_by_text(texts: list[str], counts: list[int], gaps: set[str]) -> dict[s
         if text not in gaps:
             rows[text] = rows.get(text, 0) + count
     return rows
-
-
-def _by_distinct(name: str, values: list[Any]) -> Column:
-    return column_from_distinct(name, values, np.array([*range(len(values)), -1]))
 
 
 def _as_number_levels(texts: list[str]) -> dict[str, Level] | None:

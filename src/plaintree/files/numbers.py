@@ -17,6 +17,11 @@ _MEASURE = (
     r"|ms|s|sec|min|h|hrs?|(?:second|minute|hour|day|week|month|year)s?|yrs?|[KMGT]B|pcs"
 )
 _UNIT = re.compile(rf"-|{_CURRENCY}|{_MEASURE}|\(.+\)|\[.+\]|[^\d\s]+/[^\d\s]{{2,}}|count|units?")
+_SAME_UNITS = (
+    "$=US$=USD €=EUR £=GBP ¥=JPY=円 ₩=KRW=원 kr=kr. lb=lbs ml=mL °C=℃ m²=m2=㎡ m³=m3 s=sec=second=seconds "
+    "min=minute=minutes h=hr=hrs=hour=hours days=day weeks=week months=month years=year=yr=yrs"
+)
+_SYNONYMS = {unit: same.partition("=")[0] for same in _SAME_UNITS.split() for unit in same.split("=")}
 _IS_CURRENCY = re.compile(_CURRENCY).fullmatch
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _AS_ASCII = FULL_WIDTH | str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
@@ -59,7 +64,7 @@ def parse_number(text: str, decimal: str) -> Number | None:
         return None
     digits = digits.translate(_to_plain(decimal))
     value = int(digits) if digits.isdecimal() and len(digits) < 30 else float(digits)
-    return Number(-value if n_minuses else value, before + unit)
+    return Number(-value if n_minuses else value, _SYNONYMS.get(before + unit, before + unit))
 
 
 def is_number(text: str) -> bool:

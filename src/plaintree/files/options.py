@@ -8,6 +8,7 @@ from plaintree.errors import SettingError
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = (".", ",")
+PERCENT_FORMS = ("points", "fraction")
 TASKS = ("classification", "regression")
 
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "point": "."}
@@ -23,6 +24,7 @@ class ReadOptions:
     header: int | None = None  # Its line, counted from 1; 0 if there is none.
     decimal: str | None = None
     date_order: str | None = None
+    percent: str | None = None
     na: Sequence[str] = ()
     not_na: Sequence[str] = ()
     numeric: Sequence[str] = ()
@@ -51,6 +53,7 @@ class ReadOptions:
         for what, value, allowed in (
             ("decimal mark", self.decimal, DECIMAL_MARKS),
             ("date order", self.date_order, DATE_ORDERS),
+            ("percent form", self.percent, PERCENT_FORMS),
             ("task", self.task, TASKS),
         ):
             if value is not None and value not in allowed:

@@ -1,6 +1,7 @@
 """Reading a file afresh, or by the columns that a model knows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from plaintree.files.notes import Notes, listed
 from plaintree.files.options import ReadOptions
 from plaintree.files.roles import PANDAS_INDEX, reason_to_leave_out
 from plaintree.files.source import open_grid
+from plaintree.files.units import features_of
 from plaintree.output import FilePath
 
 if TYPE_CHECKING:
@@ -30,9 +32,9 @@ def read(path: FilePath, *, like: Any = None, **options: Any) -> Dataset:
     """Read a CSV, TSV, Parquet, Excel, JSON Lines or ARFF file as its author meant it.
 
     The options are those of the command line, with underscores: `target`, `sheet`, `encoding`, `separator`,
-    `header`, `decimal`, `date_order`, `na`, `not_na`, `numeric`, `categorical`, `ordered`, `keep_case`,
-    `ignore` and `keep`. With `like`, a fitted model, its columns are read as it knows them, and so is its
-    target if the file has that.
+    `header`, `decimal`, `date_order`, `percent`, `na`, `not_na`, `numeric`, `categorical`, `ordered`,
+    `keep_case`, `ignore` and `keep`. With `like`, a fitted model, its columns are read as it knows them, and
+    so is its target if the file has that.
 
     >>> X, y = read("examples/play-tennis.csv").split("Decision")
     >>> X.names
@@ -43,7 +45,7 @@ def read(path: FilePath, *, like: Any = None, **options: Any) -> Dataset:
         data = read_afresh(path, chosen)
     else:
         tree = getattr(like, "tree_", like)
-        data = read_as(path, tree.features, target_of(tree), chosen, tree.is_named, needs_target=False)
+        data = read_as(path, features_of(tree), target_of(tree), chosen, tree.is_named, needs_target=False)
     data.notes.report()
     return data
 
@@ -51,7 +53,7 @@ def read(path: FilePath, *, like: Any = None, **options: Any) -> Dataset:
 def target_of(tree: "Tree") -> Feature:
     outcome = tree.outcome
     if outcome.classes is None:
-        return Feature(outcome.name)
+        return Feature(outcome.name, unit=outcome.unit)
     return Feature(outcome.name, Kind.CATEGORY, tuple(map(as_level, outcome.classes.tolist())))
 
 
@@ -75,6 +77,8 @@ def read_afresh(path: FilePath, options: ReadOptions) -> Dataset:
         by_position = {at: features.get(name) for at, name in enumerate(grid.names) if name not in ignored}
         columns = _read_columns(grid, _readers(grid, options, notes, by_position, is_fresh=True))
         _check_weights(grid, columns, weight, target)
+    na = tuple(dict.fromkeys(options.na))
+    columns = [column._replace(feature=column.feature._replace(na=na)) for column in columns]
     left_out = {}
     for index, column in enumerate(columns):
         is_unnamed = column.name in grid.unnamed and len(grid.unnamed) < len(grid.names)
@@ -134,6 +138,9 @@ def _stated_kinds(grid: Grid, options: ReadOptions) -> dict[str, Feature]:
 def _readers(
     grid: Grid, options: ReadOptions, notes: Notes, wanted: dict[int, Feature | None], is_fresh: bool
 ) -> list[ColumnReader]:
+    remembered = [text for feature in wanted.values() if feature for text in feature.na]
+    na = [text for text in dict.fromkeys([*options.na, *remembered]) if text not in options.not_na]
+    options = replace(options, na=na)
     conventions = Conventions(grid, options)
     forced = find_names(options.numeric, grid.names, is_fresh)
     cased = find_names(options.keep_case, grid.names, is_fresh)
@@ -206,7 +213,7 @@ def read_in_batches(
     grid: Grid, tree: "Tree", options: ReadOptions, notes: Notes
 ) -> Iterator[tuple[list[Row], Table]]:
     """Some rows at a time: as they were written, and as the tree's features. One with no test is all gaps."""
-    found = _find_features(grid, tree.features, tree.is_named, set())
+    found = _find_features(grid, features_of(tree), tree.is_named, set())
     readers = _readers(grid, options, notes, found, is_fresh=False)
     tested = {index: readers[index] for index in tree.tests["column"].tolist()}
     first_row = 0
