@@ -9,11 +9,14 @@ from plaintree.data.training import TrainingSet
 from plaintree.grow.costs import without_costs
 from plaintree.grow.grower import Grower
 from plaintree.settings import Settings
+from plaintree.tree.tree import Tree
 from plaintree.workers import Workers
 
 _SHARE_OF_ROWS = 0.6
 _MOST_TREES, _FEWEST_TREES = 64, 20
 _CELLS_FOR_ALL_TREES = 50_000_000
+_SHRINKING = np.array([0.0, 3, 10, 30, 100])
+_JUDGED_ROWS = 20_000
 _ROWS_PER_LEAF_ROW = 20_000  # Leaves grow with the table, which saves time and loses nothing.
 
 
@@ -41,22 +44,30 @@ class Forest:
         )
         grower = Grower(data, plain, workers)
         self.workers = workers
-        self.trees = []
         matrix = _matrix(data.table)
-        self.leaves = np.empty((n_rows, n_trees), np.int32)
-        # Each row's answers from the trees that did not see it.
-        sums, counts = np.zeros((n_rows, max(data.target.outcome.n_classes, 1))), np.zeros((n_rows, 1))
+        trees, is_unseen = [], np.empty((n_trees, n_rows), bool)
+        self.leaves = np.empty((n_trees, n_rows), np.int32)
         for index in range(n_trees):
-            is_drawn = random.random(n_rows) < _SHARE_OF_ROWS
-            is_drawn[index % n_rows] = True
+            is_unseen[index] = random.random(n_rows) > _SHARE_OF_ROWS
+            is_unseen[index, index % n_rows] = False
             grower.settings = replace(plain, random_state=int(random.integers(2**31)))
-            tree = grower.grow(is_drawn, f"Growing a forest, tree {index + 1} of {n_trees}")
-            self.leaves[:, index] = leaves = tree.router.reach(tree.router.as_coded(matrix), workers.count)
-            sums += tree.answers.take(leaves, axis=0) * ~is_drawn[:, None]
-            counts += ~is_drawn[:, None]
-            self.trees.append(tree)
-        self.unseen_answers = np.where(counts > 0, sums / np.maximum(counts, 1), self.trees[0].answers[0])
-        self.unseen_answers *= self.class_factors / self.class_factors.max()
+            trees.append(grower.grow(~is_unseen[index], f"Growing a forest, tree {index + 1} of {n_trees}"))
+            self.leaves[index] = trees[-1].router.reach(trees[-1].router.as_coded(matrix), workers.count)
+
+        # Each row is judged by the trees that did not see it, under each strength of shrinking.
+        self.judged = judged = np.flatnonzero(is_unseen.any(axis=0))[:: 1 + n_rows // _JUDGED_ROWS]
+        shares = is_unseen[:, judged] / is_unseen[:, judged].sum(axis=0)
+        unseen = np.zeros((len(judged), len(_SHRINKING), trees[0].values.shape[1]))
+        for tree, leaves, share in zip(trees, self.leaves, shares, strict=True):
+            unseen += _shrunk(tree, _SHRINKING)[leaves[judged]] * share[:, None, None]
+        truth = data.target.values[judged, None]
+        truth = truth == np.arange(unseen.shape[2]) if settings.is_classification else truth
+        best = int(np.argmin(self.weights[judged] @ np.square(unseen - truth[:, None]).sum(axis=2)))
+        self.shrinking = _SHRINKING[best]
+        self.trees = [
+            replace(tree, estimates=_shrunk(tree, _SHRINKING[best : best + 1])[:, 0]) for tree in trees
+        ]
+        self.unseen_answers = unseen[:, best] * self.class_factors / self.class_factors.max()
 
     def answers(self, table: Table) -> Array:
         matrix = _matrix(_in_floats(table))
@@ -68,6 +79,16 @@ class Forest:
             return total / len(self.trees)
 
         return np.concatenate(self.workers.map(average, self.workers.ranges(table.n_rows, 1 << 14)))
+
+
+def _shrunk(tree: Tree, strengths: Array) -> Array:
+    """By node and strength: answers that follow a split as far as its rows justify (Agarwal et al. 2022)."""
+    rows = tree.nodes["n_rows"][tree.parents, None]
+    steps = (tree.answers - tree.answers[tree.parents])[:, None] * (rows / (rows + strengths))[:, :, None]
+    steps[0] = tree.answers[0]
+    for layer in tree.layers():
+        steps[layer] += steps[tree.parents[layer]]
+    return steps
 
 
 def _in_floats(table: Table) -> Table:

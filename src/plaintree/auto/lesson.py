@@ -15,10 +15,11 @@ from plaintree.data.training import TrainingSet
 _EXTRA_ROWS = 10_000
 _EXTRA_ROWS_PER_ROW = 100
 _EXTRA_CELLS = 2_000_000
-_NEIGHBOURS = 5
+_NEIGHBOURS = 10
 _PAIRS = 2_000_000  # Of rows that are compared in looking for neighbours.
-_JITTER = 0.5  # As a share of the distance between a row and its neighbour.
-_REAL_SHARE = 0.2  # Of the lesson's weight.
+_JITTER = 0.6  # As a share of the distance between a row and its neighbour.
+_REAL_WEIGHT = 0.25  # Beside the extra rows' 1. It falls where the forest finds the labels noisy.
+_HALVING = 10
 _LEAST_SHARE = 0.02  # A second class with less is left out.
 
 
@@ -60,7 +61,9 @@ def make_lesson(data: TrainingSet, forest: Forest, random: np.random.Generator) 
         data,
         table=_table_of(data.table, [np.append(np.arange(n_rows), source[extra]) for source in sources]),
         target=replace(data.target, values=np.append(data.target.values, targets[extra, ranks])),
-        weights=np.append(real_weights * n_copies * _REAL_SHARE / (1 - _REAL_SHARE), extra_weights),
+        weights=np.append(
+            real_weights * n_copies * _REAL_WEIGHT / (1 + forest.shrinking / _HALVING), extra_weights
+        ),
     )
     return Lesson(lesson, np.append(np.arange(n_rows), n_rows + np.flatnonzero(ranks == 0)))
 
@@ -70,13 +73,13 @@ def _neighbours(leaves: Array, count: int, random: np.random.Generator) -> Array
 
     In a large table, rows are compared only within blocks of those that the first trees keep together.
     """
-    n_rows = len(leaves)
+    n_rows = leaves.shape[1]
     size = min(n_rows, max(_PAIRS // n_rows, 4 * count))
     shuffled = random.permutation(n_rows)
-    order = shuffled[np.lexsort(leaves[shuffled, :2].T)]
+    order = shuffled[np.lexsort(leaves[:2, shuffled])]
     blocks = np.resize(order, (-(-n_rows // size), size))
     closeness = np.zeros((*blocks.shape, size), np.int8)
-    for in_tree in leaves.T.astype(np.min_scalar_type(leaves.max())):
+    for in_tree in leaves.astype(np.min_scalar_type(leaves.max())):
         in_blocks = in_tree[blocks]
         closeness += (in_blocks[:, :, None] == in_blocks[:, None, :]).view(np.int8)
     closeness[:, np.arange(size), np.arange(size)] = -1

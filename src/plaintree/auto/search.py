@@ -22,7 +22,7 @@ from plaintree.tree.surgery import graft, resplit
 from plaintree.tree.tree import Tree
 from plaintree.workers import Workers
 
-_LEAF_PRICE, _VALUE_LEAF_PRICE = 0.046, 0.1  # Chosen by cross-validation on real data sets.
+_LEAF_PRICE, _VALUE_LEAF_PRICE = 0.039, 0.1  # Chosen by cross-validation on real data sets.
 _LEAST_NOISE = 0.02
 _REAL_LEAF_PRICE = 2.5  # On real rows alone, which chance can fit: so many rows' loss.
 _ROWS_PER_EXACT_LEAF, _MOST_EXACT_LEAVES = 25, 32
@@ -77,8 +77,12 @@ class _Search:
 
         forest = Forest(data, self.plain, self.workers, self.random)
         decisions = greedy.decide(forest.unseen_answers)
-        losses = losses_of(data.target.values, decisions, self.plain.criterion, data.target.outcome.costs)
-        noise = float(np.average(losses, weights=data.weights))
+        losses = losses_of(
+            data.target.values[forest.judged], decisions, self.plain.criterion, data.target.outcome.costs
+        )
+        noise = float(
+            np.average(losses, weights=None if data.weights is None else data.weights[forest.judged])
+        )
         forest_text = f"a forest of {len(forest.trees)} trees (whose {measure} on unseen rows is {noise:.3g})"
         if halves is not None and self._loss(direct) + real_price * direct.n_leaves < noise:
             notes = [*lookahead_notes, f"That tree was kept, as it beats {forest_text}."]
