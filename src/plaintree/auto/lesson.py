@@ -18,7 +18,9 @@ _EXTRA_CELLS = 2_000_000
 _NEIGHBOURS = 10
 _PAIRS = 2_000_000  # Of rows that are compared in looking for neighbours.
 _JITTER = 0.6  # As a share of the distance between a row and its neighbour.
-_REAL_WEIGHT = 0.25  # Beside the extra rows' 1. It falls where the forest finds the labels noisy.
+# The real rows' weight beside the extra rows' 1. It falls where the forest finds the labels noisy, and is
+# higher in regression, where a forest's averages fall short of the extremes.
+_REAL_WEIGHT, _REAL_VALUE_WEIGHT = 0.25, 0.7
 _HALVING = 10
 _LEAST_SHARE = 0.02  # A second class with less is left out.
 
@@ -55,15 +57,15 @@ def make_lesson(data: TrainingSet, forest: Forest, random: np.random.Generator) 
         shares *= forest.class_factors[targets] / shares.sum(axis=1, keepdims=True)
     else:
         targets, shares = answers, np.ones_like(answers)
+    emphasis = _REAL_WEIGHT if data.target.outcome.n_classes else _REAL_VALUE_WEIGHT
+    emphasis /= 1 + forest.shrinking / _HALVING
     extra, ranks = shares.nonzero()
     extra_weights = shares[extra, ranks] * forest.weights[bases[extra]]
     lesson = replace(
         data,
         table=_table_of(data.table, [np.append(np.arange(n_rows), source[extra]) for source in sources]),
         target=replace(data.target, values=np.append(data.target.values, targets[extra, ranks])),
-        weights=np.append(
-            real_weights * n_copies * _REAL_WEIGHT / (1 + forest.shrinking / _HALVING), extra_weights
-        ),
+        weights=np.append(real_weights * n_copies * emphasis, extra_weights),
     )
     return Lesson(lesson, np.append(np.arange(n_rows), n_rows + np.flatnonzero(ranks == 0)))
 

@@ -22,7 +22,7 @@ from plaintree.tree.surgery import graft, resplit
 from plaintree.tree.tree import Tree
 from plaintree.workers import Workers
 
-_LEAF_PRICE, _VALUE_LEAF_PRICE = 0.039, 0.1  # Chosen by cross-validation on real data sets.
+_LEAF_PRICE, _VALUE_LEAF_PRICE = 0.039, 0.07  # Chosen by cross-validation on real data sets.
 _LEAST_NOISE = 0.02
 _REAL_LEAF_PRICE = 2.5  # On real rows alone, which chance can fit: so many rows' loss.
 _ROWS_PER_EXACT_LEAF, _MOST_EXACT_LEAVES = 25, 32
@@ -104,7 +104,7 @@ class _Search:
         costs = tree.outcome.costs
         if tree.outcome.classes is None:
             return "mean squared error", tree.root.impurity
-        return ("error rate", 1.0) if costs is None else ("mean cost", costs[costs > 0].mean())
+        return ("error rate", 1.0) if costs is None else ("mean cost", costs.max())
 
     def _leaf_price(self, noise: float) -> float:
         """Noisy data makes more leaves look useful that are not, and many rows make fewer."""
