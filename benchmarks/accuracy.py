@@ -53,10 +53,9 @@ def run(quick):
 
     print_row("\ncredit-g: a bad loan costs 5, a lost one 1", "learner", "cost", "leaves")
     X, y = source.load("credit-g")
-    for model in (AutoTreeClassifier(), AutoTreeClassifier(max_leaf_nodes=10), CARTClassifier()):
+    for model in (AutoTreeClassifier(), CARTClassifier()):
         predicted, _, leaves = cross_validated(
             model.set_params(costs=LOAN_COSTS), X, y, source.folds("credit-g")
         )
         cost = np.mean([LOAN_COSTS.get(pair, 0) for pair in zip(y, predicted, strict=True)])
-        budget = f"max_leaf_nodes={model.max_leaf_nodes}" if model.max_leaf_nodes else ""
-        print_row(budget, type(model).__name__.removesuffix("Classifier"), f"{cost:.3f}", f"{leaves:.1f}")
+        print_row("", type(model).__name__.removesuffix("Classifier"), f"{cost:.3f}", f"{leaves:.1f}")

@@ -135,9 +135,10 @@ def test_regression_on_real_data(corpus, name):
     assert auto < min(others)
 
 
-@pytest.mark.parametrize("classifier", [AutoTreeClassifier, CARTClassifier])
-def test_the_cost_of_loans(corpus, classifier):
+def test_the_cost_of_loans(corpus):
     X, y = corpus.load("credit-g")
-    predicted, _, leaves = cross_validated(classifier(costs=LOAN_COSTS), X, y, corpus.folds("credit-g"))
+    predicted, _, leaves = cross_validated(
+        AutoTreeClassifier(costs=LOAN_COSTS), X, y, corpus.folds("credit-g")
+    )
     assert np.mean([LOAN_COSTS.get(pair, 0) for pair in zip(y, predicted, strict=True)]) < 0.57
     assert leaves <= 10

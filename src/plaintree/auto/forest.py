@@ -6,7 +6,6 @@ import numpy as np
 
 from plaintree.data.table import NANOSECONDS, Array, Column, Feature, Kind, Table
 from plaintree.data.training import TrainingSet
-from plaintree.grow.costs import without_costs
 from plaintree.grow.grower import Grower
 from plaintree.settings import Settings
 from plaintree.tree.tree import Tree
@@ -24,7 +23,7 @@ class Forest:
     def __init__(
         self, data: TrainingSet, settings: Settings, workers: Workers, random: np.random.Generator
     ) -> None:
-        data = replace(without_costs(data), table=_in_floats(data.table), directions=None)
+        data = replace(data, table=_in_floats(data.table), directions=None)
         n_rows = data.table.n_rows
         # Pure leaves would ignore what weights say of whole classes, so that part is applied to the answers.
         self.class_factors = np.ones(max(data.target.outcome.n_classes, 1))
@@ -54,12 +53,14 @@ class Forest:
             trees.append(grower.grow(~is_unseen[index], f"Growing a forest, tree {index + 1} of {n_trees}"))
             self.leaves[index] = trees[-1].router.reach(trees[-1].router.as_coded(matrix), workers.count)
 
+        # Costs put the decision in a tail of the probabilities, which shrinking would distort.
+        strengths = _SHRINKING if data.target.outcome.costs is None else _SHRINKING[:1]
         # Each row is judged by the trees that did not see it, under each strength of shrinking.
         self.judged = judged = np.flatnonzero(is_unseen.any(axis=0))[:: 1 + n_rows // _JUDGED_ROWS]
         shares = is_unseen[:, judged] / is_unseen[:, judged].sum(axis=0)
-        unseen = np.zeros((len(judged), len(_SHRINKING), trees[0].values.shape[1]))
+        unseen = np.zeros((len(judged), len(strengths), trees[0].values.shape[1]))
         for tree, leaves, share in zip(trees, self.leaves, shares, strict=True):
-            unseen += _shrunk(tree, _SHRINKING)[leaves[judged]] * share[:, None, None]
+            unseen += _shrunk(tree, strengths)[leaves[judged]] * share[:, None, None]
         truth = data.target.values[judged, None]
         truth = truth == np.arange(unseen.shape[2]) if settings.is_classification else truth
         best = int(np.argmin(self.weights[judged] @ np.square(unseen - truth[:, None]).sum(axis=2)))

@@ -11,6 +11,7 @@ import numpy as np
 from plaintree.auto.forest import Forest
 from plaintree.data.table import Array, Column, Kind, Table
 from plaintree.data.training import TrainingSet
+from plaintree.grow.costs import weigh_by_costs
 
 _EXTRA_ROWS = 10_000
 _EXTRA_ROWS_PER_ROW = 100
@@ -36,6 +37,12 @@ class Lesson(NamedTuple):
         return cls(data, np.arange(data.table.n_rows))
 
 
+def unevenness(data: TrainingSet) -> float:
+    """How many times noisier than equal rows the weights and costs make a mean (Kish's design effect)."""
+    weights = weigh_by_costs(data).weights
+    return 1.0 if weights is None else float(np.square(weights / weights.mean()).mean())
+
+
 def make_lesson(data: TrainingSet, forest: Forest, random: np.random.Generator) -> Lesson:
     n_rows, columns = data.table.n_rows, data.table.columns
     n_copies = max(1, min(_EXTRA_ROWS // n_rows, _EXTRA_ROWS_PER_ROW, _EXTRA_CELLS // data.n_cells))
@@ -58,7 +65,7 @@ def make_lesson(data: TrainingSet, forest: Forest, random: np.random.Generator) 
     else:
         targets, shares = answers, np.ones_like(answers)
     emphasis = _REAL_WEIGHT if data.target.outcome.n_classes else _REAL_VALUE_WEIGHT
-    emphasis /= 1 + forest.shrinking / _HALVING
+    emphasis /= (1 + forest.shrinking / _HALVING) * unevenness(data)
     extra, ranks = shares.nonzero()
     extra_weights = shares[extra, ranks] * forest.weights[bases[extra]]
     lesson = replace(

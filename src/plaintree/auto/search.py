@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from plaintree.auto.forest import Forest
-from plaintree.auto.lesson import Lesson, make_lesson
+from plaintree.auto.lesson import Lesson, make_lesson, unevenness
 from plaintree.auto.lookahead import look_ahead
 from plaintree.auto.refine import refine, stump_for
 from plaintree.data.table import Array
@@ -112,7 +112,7 @@ class _Search:
         price = (
             _LEAF_PRICE * math.sqrt(noise) if self.settings.is_classification else _VALUE_LEAF_PRICE * noise
         )
-        return price / math.sqrt(self.n_rows)
+        return price * math.sqrt(unevenness(self.data) / self.n_rows)
 
     def _loss(self, tree: Tree) -> float:
         return tree.errors[tree.is_leaf].sum() / tree.root.weight

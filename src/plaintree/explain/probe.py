@@ -16,7 +16,7 @@ from plaintree.kernels.advance import DIVIDE, OPEN, SEARCH, WHOLE_SUBTREES
 from plaintree.kernels.layout import Rows
 from plaintree.prune.impurities import class_impurities
 from plaintree.settings import Settings
-from plaintree.tree.samples import Sample as Sample
+from plaintree.tree.samples import Sample
 from plaintree.workers import Workers
 
 _ROWS_PER_BATCH = 1 << 18

@@ -13,7 +13,7 @@ from plaintree.explain.language import Language
 from plaintree.explain.node_steps import NodeWorker
 from plaintree.explain.probe import Probe
 from plaintree.explain.training_rows import as_training_set, check_leaves, grown_on, not_training_data
-from plaintree.explain.worked import Steps as Steps
+from plaintree.explain.worked import Steps
 from plaintree.grow.costs import weigh_by_costs
 from plaintree.grow.refill import refill
 from plaintree.model import Model, pruning_method

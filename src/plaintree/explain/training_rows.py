@@ -17,7 +17,6 @@ from plaintree.render.wording import number_text
 from plaintree.steer.rows import rows_for
 from plaintree.tree.router import Coded, Visits
 from plaintree.tree.samples import Sample
-from plaintree.tree.samples import samples_of as samples_of
 from plaintree.tree.tree import Tree
 
 _SAME = 1e-7

@@ -14,10 +14,6 @@ def class_stakes(costs: Array) -> Array:
     return np.maximum(stakes, 1e-6)
 
 
-def without_costs(data: TrainingSet) -> TrainingSet:
-    return replace(data, target=replace(data.target, outcome=replace(data.target.outcome, costs=None)))
-
-
 def weigh_by_costs(data: TrainingSet) -> TrainingSet:
     """The rows weighted by their class's stake, to the same total, so that the costs are in the weights."""
     outcome = data.target.outcome
@@ -26,4 +22,5 @@ def weigh_by_costs(data: TrainingSet) -> TrainingSet:
     weights = class_stakes(outcome.costs)[data.target.values.astype(np.intp)]
     if data.weights is not None:
         weights *= data.weights
-    return replace(without_costs(data), weights=weights * (data.total_weight / weights.sum()))
+    target = replace(data.target, outcome=replace(outcome, costs=None))
+    return replace(data, target=target, weights=weights * (data.total_weight / weights.sum()))

@@ -79,9 +79,9 @@ def size_text(node: Node) -> str:
     return count_text(node.weight, "row")
 
 
-def value_text(node: Node) -> str:
+def value_text(node: Node, value: float | None = None) -> str:
     """A predicted number, with enough digits to tell it from the tree's others."""
-    value, spread = node.prediction, node.tree.nodes["spread"][0]
+    value, spread = node.prediction if value is None else value, node.tree.nodes["spread"][0]
     digits = (
         4 + max(0, math.ceil(math.log10(abs(value)) - math.log10(spread)) - 1) if value and spread else 15
     )
@@ -92,7 +92,9 @@ def decision_text(node: Node) -> str:
     """What a node predicts, and on what evidence."""
     if node.probabilities is None:
         share = percent_text(node.weight / node.tree.nodes["weight"][0])
-        return f"{value_text(node)} ({size_text(node)}, {share} of all, ± {number_text(node.spread, 3)})"
+        observed = float(node.tree.values[node.id, 0])
+        own = "" if observed == node.prediction else f"observed {value_text(node, observed)} "
+        return f"{value_text(node)} ({size_text(node)}, {share} of all, {own}± {number_text(node.spread, 3)})"
     if node.confidence is None:
         return f"{label_text(node.prediction)} (no rows, so as its parent)"
     evidence = f"{size_text(node)}, {percent_text(node.confidence)}"

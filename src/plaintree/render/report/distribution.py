@@ -8,10 +8,10 @@ import numpy as np
 
 from plaintree.data.table import NANOSECONDS, Array, Column
 from plaintree.data.training import TrainingSet
-from plaintree.explain.probe import Sample
 from plaintree.render.picture.colours import ClassPalette, Palette
 from plaintree.render.report.rounding import round_step, short
 from plaintree.render.wording import bound_text, count_text, label_text
+from plaintree.tree.samples import Sample
 from plaintree.tree.times import as_datetime64
 from plaintree.tree.view import Bound, Interval, Node, OneOf
 

@@ -17,13 +17,12 @@ from plaintree.data.target import as_weights
 from plaintree.data.training import TrainingSet
 from plaintree.errors import DataError, SettingError
 from plaintree.evaluation import Evaluation, score
-from plaintree.explain.probe import Sample
 from plaintree.explain.rules import rules_of
-from plaintree.explain.steps import FEW_ROWS, FEW_TRIALS, Steps, work_out
-from plaintree.explain.training_rows import as_training_set, samples_of
+from plaintree.explain.steps import FEW_ROWS, FEW_TRIALS, work_out
+from plaintree.explain.training_rows import as_training_set, grown_on
+from plaintree.explain.worked import Steps
 from plaintree.model import Model
 from plaintree.output import FilePath, write_text
-from plaintree.prune.reduced_error import choose_pruning_rows
 from plaintree.render.picture.colours import VALUE_COLOURS, ValuePalette, palette_of, value_colour
 from plaintree.render.picture.picture import Picture
 from plaintree.render.picture.scene import reading_notes, subtitle_of, title_of, value_name
@@ -37,6 +36,7 @@ from plaintree.render.report.sizes import sizes_of
 from plaintree.render.report.summary import importances_of, summary_of
 from plaintree.render.report.trials import Trials, trials_of
 from plaintree.render.wording import percent_text, printable
+from plaintree.tree.samples import Sample, samples_of
 from plaintree.tree.tree import Tree
 from plaintree.workers import Progress
 
@@ -175,9 +175,7 @@ def make_report(
 
 def _samples(tree: Tree, data: TrainingSet, steps: Steps) -> dict[int, Sample]:
     """Each node's rows, without those that were kept back for pruning."""
-    root = Sample(np.arange(data.table.n_rows), data.weights)
-    if steps.n_rows_held_out:
-        root = root.take(~choose_pruning_rows(data, steps.model.settings))
+    root = grown_on(steps.model, data)
     return samples_of(tree, data, tree.router.code(data.table), root, np.ones(tree.n_nodes, bool))
 
 
