@@ -2,6 +2,7 @@
 
 import csv
 import datetime as dt
+import gc
 import gzip
 import io
 import json
@@ -137,7 +138,9 @@ def test_a_later_batch_settles_the_order_of_dates(run, monkeypatch):
     assert {row["prediction"] for row in records(run("predict days.json days.csv").out)} == {"march"}
 
 
-def test_memory_does_not_grow_with_the_rows(run, monkeypatch):
+def test_memory_does_not_grow_with_the_rows(run, monkeypatch, request):
+    gc.disable()  # As the command does. A collection would also empty Python's free lists.
+    request.addfinalizer(gc.enable)
     monkeypatch.setattr(grid, "_BATCH_CELLS", 100)
     header, body = TENNIS.read_text().split("\n", 1)
     monkeypatch.setattr(grid, "_SAMPLE_ROWS", 40)
@@ -145,8 +148,9 @@ def test_memory_does_not_grow_with_the_rows(run, monkeypatch):
     monkeypatch.setattr(decoding, "_BLOCK", 1000)
     monkeypatch.setattr(delimited, "_SNIFFED_LINES", 20)
     peaks = []
-    with running("compiled"):
-        run("predict tennis.json tennis.csv")
+    Path("many.csv").write_text(f"{header}\n{body * 400}")
+    with running("compiled"):  # Fills the caches and free lists.
+        run("predict tennis.json many.csv -o out.csv")
     for repeats in (40, 400):
         Path("many.csv").write_text(f"{header}\n{body * repeats}")
         tracemalloc.start()

@@ -117,3 +117,14 @@ def test_half_a_character_in_a_model_is_refused(run, half):
     Path("model.json").write_bytes(Path("model.json").read_bytes().replace(b'"y"', b'"%s"' % half))
     with pytest.raises(ModelFileError, match="damaged"):
         load("model.json")
+
+
+@pytest.mark.parametrize("text", ["x\n1.250\n", 'x,z\n"1,250",q\n', "x\tz\n1.250\tq\n"])
+def test_no_decimal_point_is_presumed_after_decimal_commas(run, text):
+    Path("comma.csv").write_text("x;y\n" + "1,5;low\n1.000,5;high\n" * 3)
+    run("fit comma.csv --algorithm cart --pruning none -o model.json")
+    Path("new.csv").write_text(text)
+    assert "--decimal" in run("predict model.json new.csv", 2).err
+    assert predictions(run("predict model.json new.csv --decimal ,")) == ["low" if '"' in text else "high"]
+    Path("new.csv").write_text("x,z\n1.250,q\n2000.5,q\n")
+    assert predictions(run("predict model.json new.csv")) == ["low", "high"]

@@ -175,7 +175,9 @@ def _feature_from_json(content: Any) -> Feature:
     )
     levels, na = _levels_from_json(content["levels"], name), _levels_from_json(content.get("na", []), name)
     require(set(map(type, na)) <= {str}, f"the gaps of {name!r} are not texts")
-    feature = Feature(name, Kind(content["kind"]), levels, timezone, _unit_from_json(content), na)
+    has_comma = content.get("has_decimal_comma", False)
+    require(type(has_comma) is bool, "a flag is not true or false")
+    feature = Feature(name, Kind(content["kind"]), levels, timezone, _unit_from_json(content), na, has_comma)
     require(feature.has_levels or not feature.levels, f"column {name!r} cannot have levels")
     return feature
 

@@ -36,6 +36,7 @@ class Feature(NamedTuple):
     timezone: str | None = None
     unit: str = ""  # What a file wrote beside the numbers, such as % or kg.
     na: tuple[str, ...] = ()  # What the user named as gaps in that file.
+    has_decimal_comma: bool = False  # Whether that file wrote its numbers so.
 
     @property
     def has_levels(self) -> bool:

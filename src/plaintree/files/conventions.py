@@ -47,8 +47,9 @@ def _known_texts(cells: Iterable[Any]) -> list[str]:
 class Conventions:
     """A column's own cells decide, then the other columns. A column that is read in parts keeps its way."""
 
-    def __init__(self, grid: Grid, options: ReadOptions) -> None:
+    def __init__(self, grid: Grid, options: ReadOptions, had_comma: bool = False) -> None:
         self.grid, self.options = grid, options
+        self._had_comma = had_comma  # If the training file had decimal commas, a point is never presumed.
         self._decimals: dict[int, str] = {}
         self._orders: dict[int, str] = {}
 
@@ -56,9 +57,13 @@ class Conventions:
         """The mark with which a bare number needs no further look; "" if there is none."""
         if self.options.decimal or self.grid.decimal:
             return self.options.decimal or self.grid.decimal or ""
-        if self.grid.separator == ",":
+        if self.grid.separator == "," and not self._had_comma:
             return "."
         return self._usual_decimal or ""
+
+    def has_comma(self, position: int) -> bool:
+        """Whether a column that has been read took the comma for its decimal mark."""
+        return self._decimals.get(position, self.plain_decimal()) == ","
 
     def decimal(self, position: int, texts: Sequence[str]) -> str:
         settled = self.options.decimal or self.grid.decimal or self._decimals.get(position)
@@ -78,6 +83,8 @@ class Conventions:
 
     def _likely_marks(self, disputed: str, texts: Sequence[str], n_marked: int) -> list[str]:
         """For a column in which every mark has three digits after it."""
+        if self._had_comma:
+            return [self._usual_decimal] if self._usual_decimal else list(DECIMAL_MARKS)
         if self.grid.separator == ",":
             return ["," if "," in disputed and self._usual_decimal == "," else "."]
         if self._usual_decimal:

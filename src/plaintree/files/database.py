@@ -61,7 +61,8 @@ def path_literal(path: Path, scratch: Path) -> str:
 
 
 def complaint(error: Exception) -> str:
-    return str(error).splitlines()[0].partition("Error: ")[2].rstrip(".") or "it is damaged"
+    line = str(error).splitlines()[0].partition('","errno"')[0]  # A failed write is reported as JSON.
+    return line.partition("Error: ")[2].rstrip(".") or "it is damaged"
 
 
 def fetch_array(connection: Connection, expression: str, table: str) -> Array:

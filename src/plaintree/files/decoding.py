@@ -42,12 +42,10 @@ def _detect(path: Path, label: str) -> str:
         return "ascii"
     import chardet
 
-    if block.count(0) < len(block) / 10:  # Padding, not UTF-16.
-        block = block.replace(b"\0", b"")
     found = chardet.detect(block, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
     if found["encoding"] is None:
         raise DataError(f"{label} is a binary file, not a table. Save it as CSV, Parquet or xlsx.")
-    return "utf-8" if block.isascii() and b"\0" not in block else found["encoding"]
+    return found["encoding"]
 
 
 def lines_of(path: Path, label: str) -> Iterator[str]:

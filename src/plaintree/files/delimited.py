@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice, tee
+from itertools import islice, pairwise, tee
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ _SNIFFED_LINES = 200
 _SNIFFED_CHARACTERS = 1 << 17
 _BULK_BYTES = 1 << 15  # For each column. Below this, DuckDB takes longer to plan than Python takes to read.
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_MARKS = ",;\t|"
 _WIDE_GAP = "  "  # Stands for two spaces or more, between cells that may hold single ones.
 
 
@@ -63,13 +64,10 @@ def _first_lines(path: Path, label: str) -> list[str]:
 def _sniff(lines: list[str], separator: str | None, scratch: Path) -> Dialect:
     stated = re.fullmatch(r'"?sep=(.)"?', lines[0])  # A line that Excel understands.
     separator = separator or (stated[1] if stated else None)
-    if separator == " ":
-        return _spaced(lines) or Dialect(" ")
-    check_shape(0, max(map(lines[0].count, separator or ",;\t|")) + 1)
-    if separator is None and _is_spaced_throughout(lines):
-        return _spaced(lines) or Dialect(" ")
-    lines = _without_titles(lines)
-    text = "\n".join(lines).replace("\0", "") + "\n"
+    check_shape(0, max(map(lines[0].count, separator or _MARKS)) + 1)
+    if separator in (None, " ") and (spaced := _spaced(lines, is_stated=bool(separator))):
+        return spaced  # The sniffer knows no spaces.
+    text = "\n".join(_without_titles(lines)).replace("\0", "") + "\n"
     (scratch / "sample").write_text(text, encoding="utf-8", newline="\n")
     given = f", delim = {literal(separator)}" if separator else ""
     with connect(scratch) as connection:
@@ -80,10 +78,6 @@ def _sniff(lines: list[str], separator: str | None, scratch: Path) -> Dialect:
             ).fetchall()
         except DatabaseError:  # Reading the rows will say what is wrong, and where.
             found, quote, escape = separator or ",", '"', None
-    if separator is None and (
-        found not in lines[0] or sum(found in line for line in lines) <= len(lines) / 2
-    ):
-        return _spaced(lines) or Dialect(found)
     edge = f"[{re.escape(found)}\n]"
     if quote != "'" or not re.search(f"{edge}'[^'\n]*'{edge}", f"\n{text}"):  # An apostrophe is no quote.
         quote = '"'
@@ -92,21 +86,19 @@ def _sniff(lines: list[str], separator: str | None, scratch: Path) -> Dialect:
 
 def _without_titles(lines: list[str]) -> list[str]:
     """The sniffer goes by the first line, so that must be one that is shaped like most."""
-    usual = {mark: Counter(line.count(mark) for line in lines).most_common(1)[0][0] for mark in ",;\t|"}
-    for index, line in enumerate(lines[: len(lines) // 2 + 1]):
-        if any(count and line.count(mark) == count for mark, count in usual.items()):
+    usual = {mark: Counter(line.count(mark) for line in lines).most_common(1)[0][0] for mark in _MARKS}
+    for index, (line, below) in enumerate(pairwise(lines[: len(lines) // 2 + 2])):
+        if any(0 < count == line.count(mark) and mark in below for mark, count in usual.items()):
             return lines[index:]
     return lines
 
 
-def _is_spaced_throughout(lines: list[str]) -> bool:
-    """If the header has no other separator, commas below it are in the numbers."""
-    widths = {len(line.split()) for line in lines}
-    return len(widths) == 1 and widths != {1} and not re.search(r"[,;\t|]", lines[0])
-
-
-def _spaced(lines: list[str]) -> Dialect | None:
-    """Columns set apart by spaces, if most lines have as many."""
+def _spaced(lines: list[str], is_stated: bool) -> Dialect | None:
+    """Columns set apart by spaces: in most lines or, if they have commas or the like, in all of them."""
+    is_marked = [not is_stated and any(mark in line for mark in _MARKS) for line in lines]
+    is_mostly_marked = sum(is_marked) > len(lines) / 2
+    if is_mostly_marked and is_marked[0]:
+        return None
     for dialect in Dialect(_WIDE_GAP), Dialect(" "):
         try:
             widths = [len(row) for _, row in _split(iter(lines), dialect)]
@@ -114,9 +106,9 @@ def _spaced(lines: list[str]) -> Dialect | None:
             continue
         width, count = Counter(widths).most_common(1)[0]
         has_header = width in widths[:1] or widths[0] == width - 1 > 1 or (width > 2 and count > 3)
-        if width > 1 and has_header and count >= len(lines) * 0.7:
+        if width > 1 and has_header and count >= len(lines) * (1 if is_mostly_marked else 0.7):
             return dialect
-    return None
+    return Dialect(" ") if is_stated else None
 
 
 def _split(lines: Iterator[str], dialect: Dialect) -> NumberedRows:

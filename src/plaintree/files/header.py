@@ -152,7 +152,7 @@ def _as_wide_as_rows(header: list[str], rows: list[list[str]], notes: Notes) -> 
         return header
     if not any(texts[-1] for texts in rows[:-1]):
         return [*header, ""]
-    if [texts[0] for texts in rows[:-1]] == [str(number) for number in range(1, len(rows))] and len(rows) > 2:
+    if len(rows) > 2 and all(texts[0] == str(number) for number, texts in enumerate(rows, 1)):
         notes.add("The rows are numbered in a first column that the header leaves out.")
         return ["", *header]
     return header

@@ -83,6 +83,12 @@ class ColumnReader:
         column = self._without_coded_gaps(column)
         return self._in_unit(column, self.wanted.unit) if self.wanted and not self.is_closed else column
 
+    def with_notation(self, column: Column) -> Column:
+        """With what a model must remember of this file to read the next one."""
+        has_comma = column.feature.kind == Kind.NUMBER and self.conventions.has_comma(self.position)
+        feature = column.feature._replace(na=tuple(self.options.na), has_decimal_comma=has_comma)
+        return column._replace(feature=feature)
+
     def _from_texts(self) -> Column:
         """Each way of reading gives a column with a value for each distinct text, and a gap after them."""
         distinct, positions = self._cells
@@ -178,16 +184,17 @@ class ColumnReader:
         )
         # Numbers or dates that are only written in two ways are no category either.
         is_other_way = is_number if kind == "number" else needs_order
-        is_mixed = len(values) > _FEW_VALUES and all(map(is_other_way, strays))
-        if self.wanted or (n_values and (is_slip or is_mixed)):
+        is_mixed = all(map(is_other_way, strays))
+        if self.wanted or (n_values and (is_slip or (is_mixed and len(values) > _FEW_VALUES))):
             stray = self._earliest(strays)
             like = " written like the others" if is_other_way(stray) else ""
             advice = "" if self.wanted else f", or read the column with --categorical {quoted(self.name)}"
             raise self._error(
                 stray, f"is not a {kind}{like}. Correct it, make it a gap with --na {quoted(stray)}{advice}."
             )
-        if n_stray_rows < n_rows / 2:
-            self._note(f"read as categories, as {quoted(min(strays))} is not a {kind}.")
+        if is_mixed or n_stray_rows < n_rows / 2:
+            like = " written like the others" * is_mixed
+            self._note(f"read as categories, as {quoted(min(strays))} is not a {kind}{like}.")
         return False
 
     def _as_categories(self, texts: list[str], counts: list[int]) -> Column:

@@ -1,8 +1,10 @@
 """The user's word on how a file is to be read."""
 
 import codecs
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from plaintree.errors import SettingError
 
@@ -44,6 +46,9 @@ class ReadOptions:
             setattr(self, name, [str(item).strip() for item in items])
         if not isinstance(self.ordered, Mapping) or any(isinstance(x, str) for x in self.ordered.values()):
             raise SettingError('ordered must give each column its levels, as in {"size": ["S", "M", "L"]}.')
+        for text in map(str, chain(self.na, *self.ordered.values())):
+            if re.search("[\ud800-\udfff]", text):  # How Python passes on a terminal's stray bytes.
+                raise SettingError(f"{text!r} is not valid text. Check the terminal's encoding.")
         self.separator = self.separator and _SPELLED.get(self.separator, self.separator)
         self.decimal = self.decimal and _SPELLED.get(self.decimal, self.decimal)
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):

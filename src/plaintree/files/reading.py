@@ -77,8 +77,6 @@ def read_afresh(path: FilePath, options: ReadOptions) -> Dataset:
         by_position = {at: features.get(name) for at, name in enumerate(grid.names) if name not in ignored}
         columns = _read_columns(grid, _readers(grid, options, notes, by_position, is_fresh=True))
         _check_weights(grid, columns, weight, target)
-    na = tuple(dict.fromkeys(options.na))
-    columns = [column._replace(feature=column.feature._replace(na=na)) for column in columns]
     left_out = {}
     for index, column in enumerate(columns):
         is_unnamed = column.name in grid.unnamed and len(grid.unnamed) < len(grid.names)
@@ -138,10 +136,11 @@ def _stated_kinds(grid: Grid, options: ReadOptions) -> dict[str, Feature]:
 def _readers(
     grid: Grid, options: ReadOptions, notes: Notes, wanted: dict[int, Feature | None], is_fresh: bool
 ) -> list[ColumnReader]:
-    remembered = [text for feature in wanted.values() if feature for text in feature.na]
+    features = list(filter(None, wanted.values()))
+    remembered = [text for feature in features for text in feature.na]
     na = [text for text in dict.fromkeys([*options.na, *remembered]) if text not in options.not_na]
     options = replace(options, na=na)
-    conventions = Conventions(grid, options)
+    conventions = Conventions(grid, options, any(feature.has_decimal_comma for feature in features))
     forced = find_names(options.numeric, grid.names, is_fresh)
     cased = find_names(options.keep_case, grid.names, is_fresh)
     return [
@@ -162,7 +161,7 @@ def _readers(
 
 def _read_columns(grid: Grid, readers: list[ColumnReader]) -> list[Column]:
     cells = gather(grid, [reader.request for reader in readers])[::-1]
-    return [reader.read(cells.pop()) for reader in readers]
+    return [reader.with_notation(reader.read(cells.pop())) for reader in readers]
 
 
 def read_as(

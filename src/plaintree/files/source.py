@@ -30,7 +30,9 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def open_grid(path: FilePath, options: ReadOptions, notes: Notes) -> Iterator[Grid]:
     """The content decides the format, so a wrong or absent extension does no harm."""
     is_piped = os.fspath(path) == STANDARD_STREAM
-    label = "The standard input" if is_piped else os.fspath(path)
+    label = "The standard input" if is_piped else os.fsencode(path).decode(errors="replace")
+    if is_piped and sys.stdin is None:
+        raise DataError(f"{label} is closed.")
     with tempfile.TemporaryDirectory(prefix="plaintree-", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
         local = _copy(sys.stdin.buffer, scratch / "piped") if is_piped else _local(Path(path), label, scratch)
