@@ -150,3 +150,20 @@ def test_no_rows_give_no_predictions():
 def test_booleans_match_the_words_that_readers_turn_into_them(words):
     for fitted, given in ((words, [False, True]), ([False, True], words)):
         assert CARTClassifier().fit({"x": fitted}, ["a", "b"]).predict({"x": given}).tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("form", ["records", "pandas objects", "pandas nullable", "pandas arrow", "polars"])
+@pytest.mark.parametrize("kind", MAKERS)
+def test_one_row_is_predicted_as_among_many(kind, form):
+    values = [None if code == 3 else MAKERS[kind](code) for code in range(12)]
+    model = CARTClassifier().fit({kind: values[:10], "n": [0.5, 1] * 5}, list(range(10)))
+    expected = model.predict({kind: values, "n": [0.5, 1] * 6})
+    for row, value in enumerate(values):
+        assert model.predict(FORMS[form]({kind: [value], "n": [[0.5, 1][row % 2]]})) == expected[row]
+
+
+def test_a_frame_that_is_one_matrix_still_matches_by_name():
+    X = pd.DataFrame(np.random.default_rng(0).random((100, 3)), columns=list("abc"))
+    model = CARTRegressor(pruning=None).fit(X, X["a"] - X["c"])
+    for frame in (X, X[::-1], X.iloc[:, ::-1], X.iloc[:, ::-1].copy(), X[:3]):
+        np.testing.assert_array_equal(model.predict(frame), frame["a"] - frame["c"])

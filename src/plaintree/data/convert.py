@@ -103,4 +103,19 @@ def _from_frame(data: Any, n_jobs: int | None, only: Collection[str] | None) -> 
     ]
     with Workers(n_jobs, len(frame) * len(wanted) // 10) as workers:
         columns = workers.map(lambda pair: column_from_series(*pair), wanted)
-    return Table(columns, len(frame), is_named)
+    return Table(columns, len(frame), is_named, _shared_matrix([column.values for column in columns]))
+
+
+def _shared_matrix(arrays: list[Array]) -> Array | None:
+    """pandas often keeps a frame of floats as one matrix, which then needs no copying."""
+    owner = arrays[0].base if arrays else None
+    if not isinstance(owner, np.ndarray) or owner.ndim != 2 or owner.dtype not in (np.float32, np.float64):
+        return None
+    for matrix in (owner.T, owner):
+        if matrix.shape[1] == len(arrays) and all(
+            (view.ctypes.data, view.shape, view.strides, view.dtype)
+            == (array.ctypes.data, array.shape, array.strides, array.dtype)
+            for view, array in zip(matrix.T, arrays, strict=True)
+        ):
+            return matrix if matrix.flags.aligned else None
+    return None

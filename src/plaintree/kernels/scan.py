@@ -140,11 +140,11 @@ def scan_single_sum(
             weight += mass[word & ROW_MASK] if mass.shape[0] else 1.0
             amounts += amount[word & ROW_MASK]
             excess = amounts - weight * mean
-            if excess * excess < bar * weight * (whole_weight - weight):
+            # One branch, seldom taken, is cheaper than two that each go either way.
+            is_inside_run = same_value(word, words[np.uint64(position + 1)])
+            if (excess * excess < bar * weight * (whole_weight - weight)) | is_inside_run:
                 continue
-            if position + 1 < first or same_value(word, words[np.uint64(position + 1)]):
-                continue
-            if excess * direction > 0:
+            if position + 1 < first or excess * direction > 0:
                 continue
             rest, rest_amounts = whole_weight - weight, whole_amounts - amounts
             gain = single_merit(criterion, table, floor, weight, amounts, mean) - base

@@ -1,6 +1,7 @@
 """Prediction: a user's rows are coded as the tree's tests expect, and sent down it."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from plaintree.data.table import NANOSECONDS, Array, Column, Feature, Kind, Tabl
 from plaintree.errors import DataError
 from plaintree.kernels.layout import THRESHOLD
 from plaintree.kernels.route import LANES, SHORTCUT, Routes, route, spread
+from plaintree.tree.few_rows import FewRows
 from plaintree.workers import Workers
 
 if TYPE_CHECKING:
@@ -50,6 +52,10 @@ class Router:
         self._takes_floats = not tree.tests["remainder"].any() and all(
             tree.features[column].kind == Kind.NUMBER for column in self._used
         )
+        is_plain = not tree.tests["remainder"].any() and not any(
+            tree.features[column].is_time for column in self._used
+        )
+        self._few_rows = FewRows(tree.features, self._used) if is_plain and tree.is_named else None
         self._cuts: dict[int, list[int | float]] = {}
         self._routes: dict[tuple[int, ...] | None, Routes] = {}
 
@@ -57,17 +63,26 @@ class Router:
         """Match columns by name if both sides have names, and by position otherwise."""
         tree = self.tree
         matrix = data if type(data) is np.ndarray and data.ndim == 2 and data.flags.aligned else None
+        if (
+            matrix is None
+            and self._few_rows is not None
+            and (cells := self._few_rows.matrix(data)) is not None
+        ):
+            return Coded(cells, self._routes_for(()))
         if matrix is None or matrix.dtype not in (np.float64, np.float32) or not self._takes_floats:
             data = as_table(data, n_jobs, self._names if tree.is_named else None)
-            matrix = data.matrix if self._takes_floats and not data.is_named else None
+            is_in_order = not (data.is_named and tree.is_named) or data.names == list(self._names)
+            matrix = data.matrix if self._takes_floats and is_in_order else None
         if matrix is not None:
             self._check_width(matrix.shape[1], owner)
             return self.as_coded(matrix)
 
         columns = self.columns_of(data, owner)
         coded = np.zeros((max(len(self._used), 1), data.n_rows))
-        ranked = []
-        for position, index in enumerate(self._used):
+
+        def fill(position: int) -> bool:
+            """Returns whether the column is given by ranks."""
+            index = self._used[position]
             column = as_feature(columns[index], tree.features[index])
             if column.feature.has_levels:
                 coded[position] = column.values
@@ -76,8 +91,12 @@ class Router:
                 coded[position] = column.values
             else:
                 coded[position] = self._count_cuts_below(index, column)
-                ranked.append(index)
-        return Coded(coded.T, self._routes_for(tuple(ranked)))
+                return True
+            return False
+
+        with Workers(n_jobs, coded.size // 20) as workers:
+            are_ranked = workers.map(fill, range(len(self._used)))
+        return Coded(coded.T, self._routes_for(tuple(compress(self._used, are_ranked))))
 
     def as_coded(self, matrix: Array) -> Coded:
         """Take a float matrix of all the columns as it is: numbers, and levels by their positions."""
