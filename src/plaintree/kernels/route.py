@@ -126,17 +126,3 @@ def spread(matrix: Array, routes: Routes, rows: Array, starts: Array, visits: Ar
                         count += 1
             visited += 1
     return count
-
-
-@kernel("orders nodes")
-def breadth_first(nodes: Array, stand_ins: Array, order: Array) -> int:
-    """List the nodes that can be reached from node 0, taking `stand_ins[node]` in each one's place."""
-    order[0] = stand_ins[0]
-    visited, count = 0, 1
-    while visited < count:
-        node = nodes[order[visited]]
-        for child in range(node["first_child"], node["first_child"] + node["n_children"]):
-            order[count] = stand_ins[child]
-            count += 1
-        visited += 1
-    return count

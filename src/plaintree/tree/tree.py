@@ -9,7 +9,7 @@ import numpy as np
 
 from plaintree.data.table import Array, Feature
 from plaintree.data.target import Outcome
-from plaintree.kernels.route import breadth_first
+from plaintree.kernels.reorder import Parts, breadth_first
 
 if TYPE_CHECKING:
     from plaintree.tree.router import Router
@@ -195,21 +195,18 @@ class Tree:
         """Keep what can be reached from the root, in the standard order. Also returns the old numbers."""
         if stand_ins is None:
             stand_ins = np.arange(self.n_nodes)
-        order = np.empty(self.n_nodes, np.int64)
-        order = order[: breadth_first(self.nodes, stand_ins, order, steps=self.n_nodes)]
-        nodes = self.nodes.take(order)
-        is_split = nodes["n_children"] > 0
-        for name in ("n_tests", "gap_child", "saw_gaps", "gain", "chosen_by"):
-            nodes[name] *= is_split
-        nodes["first_child"] = (starts_of(nodes["n_children"]) + 1) * is_split
-        tests = self.tests.take(ranges(nodes["first_test"], nodes["n_tests"]))
-        nodes["first_test"] = starts_of(nodes["n_tests"])
-        levels = self.levels[:0].copy()
-        if len(self.levels):
-            sizes = tests["level_stop"] - tests["level_start"]
-            levels = self.levels.take(ranges(tests["level_start"], sizes), axis=0)
-            tests["level_start"] = starts_of(sizes)
-            tests["level_stop"] = tests["level_start"] + sizes
+        old = Parts(
+            *(np.require(part, requirements=["C", "W"]) for part in (self.nodes, self.tests, self.levels))
+        )
+        new = Parts(*(np.zeros(part.shape, part.dtype) for part in old))
+        order, sizes = np.empty(self.n_nodes, np.int64), np.empty(3, np.int64)
+        breadth_first(old, stand_ins, new, order, sizes, steps=3 * self.n_nodes + len(self.levels))
+        # A small part is copied, so that it does not keep the whole's memory.
+        nodes, tests, levels = (
+            part[:size].copy() if 2 * size < len(part) else part[:size]
+            for part, size in zip(new, sizes.tolist(), strict=True)
+        )
+        order = order[: len(nodes)]
         values = self.values.take(order, axis=0)
         estimates = None if self.estimates is None else self.estimates.take(order, axis=0)
         return replace(
