@@ -83,7 +83,8 @@ def test_compiled_and_uncompiled_kernels_agree(algorithm, criterion, missing):
 
 @every_learner
 @pytest.mark.parametrize("settings", [{}, {"max_features": 5}, {"max_leaf_nodes": 40}], ids=str)
-def test_any_number_of_threads_gives_the_same_tree(algorithm, criterion, missing, settings):
+def test_any_number_of_threads_gives_the_same_tree(algorithm, criterion, missing, settings, monkeypatch):
+    monkeypatch.setattr("plaintree.workers._CELLS_PER_THREAD", 1000)
     sample = random_sample(len(criterion + missing), criterion, n_rows=20_000, n_columns=12)
     trees = [
         estimator(algorithm, criterion, missing, n_jobs=n_jobs, max_depth=7, **settings)

@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 # Told what is being done, and how much of it (0 to 1) is finished. Any thread may call it.
 Progress = Callable[[str, float], None]
 
-_CELLS_PER_THREAD = 20_000  # With fewer, handing work over takes longer than doing it.
+_CELLS_PER_THREAD = 100_000  # With fewer, handing work over takes longer than doing it.
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -41,6 +41,10 @@ class Workers:
         self.is_cancelled = True
         if self._pool:
             self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def for_cells(self, n_cells: int) -> "Workers":
+        """These threads, or just the calling one for a job too small to share."""
+        return self if n_cells >= 2 * _CELLS_PER_THREAD else Workers(1, n_cells, self.progress)
 
     def map(self, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         if self._pool is None or len(items) < 2:

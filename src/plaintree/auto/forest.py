@@ -41,7 +41,7 @@ class Forest:
             max_features="sqrt" if settings.is_classification else 0.5,
             min_samples_leaf=(1 if settings.is_classification else 2) + n_rows // _ROWS_PER_LEAF_ROW,
         )
-        grower = Grower(data, plain, workers)
+        grower = Grower(data, plain, workers.for_cells(data.n_cells))
         self.workers = workers
         matrix = _matrix(data.table)
         trees, is_unseen = [], np.empty((n_trees, n_rows), bool)

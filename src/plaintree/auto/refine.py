@@ -19,6 +19,7 @@ from plaintree.workers import Workers
 
 _SIDES = Outcome("side", np.arange(2), (0, 1))
 _STUMP = Settings.of("cart", True, max_depth=1)
+_MOST_ROWS = 20_000  # A split is proposed on so many, and judged on all.
 _WORTH_A_CHANGE = 0.1  # As a share of the price of a leaf.
 
 
@@ -34,8 +35,7 @@ def stump_for(data: TrainingSet, rows: Array, sides: Array, weights: Array | Non
     target = Target(_SIDES, sides.astype(np.float64), 2)
     weights = None if weights is None else weights / weights.mean()
     wishes = TrainingSet(data.take(rows).table, target, weights)
-    with Workers(workers.count, wishes.n_cells // 10) as own:
-        stump = _Mender(wishes, _STUMP, own).grow()
+    stump = _Mender(wishes, _STUMP, workers.for_cells(wishes.n_cells // 2)).grow()
     return replace(
         stump,
         outcome=data.target.outcome,
@@ -81,9 +81,10 @@ def refine(tree: Tree, lesson: Lesson, criterion: str, price: float, workers: Wo
                 and (stake < 0).any()
                 and (stake > 0).any()
             ):
-                stump = stump_for(distinct, rows, stake < 0, abs(stake), workers)
+                some = slice(None, None, 1 + len(rows) // _MOST_ROWS)
+                stump = stump_for(distinct, rows[some], stake[some] < 0, abs(stake[some]), workers)
                 stump.nodes["chosen_by"][0] = REFINED
-                second = stake[stump.router.reach(stump.router.code(distinct.table))[rows] == 2].sum()
+                second = stake[stump.router.reach(stump.router.code(distinct.table).take(rows)) == 2].sum()
                 if stump.n_leaves > 1 and min(second, whole - second) < loss - _WORTH_A_CHANGE * price:
                     stumps[node], loss = (stump, whole - second < second), min(second, whole - second)
             alone = [-price * n_leaves[first + 1], whole - price * n_leaves[first]]

@@ -53,7 +53,7 @@ class _Search:
         data = self.data
         most_exact = min(max(self.n_rows // _ROWS_PER_EXACT_LEAF, 1), _MOST_EXACT_LEAVES, self.max_leaves)
         limited = replace(self.plain, max_leaf_nodes=int(most_exact), max_depth=self.settings.max_depth)
-        greedy = Grower(data, limited, self.workers).grow()
+        greedy = Grower(data, limited, self.workers.for_cells(data.n_cells)).grow()
         if not greedy.errors[0]:
             return greedy.cut(np.array([0])), ["One answer is right for every row."]
         measure, mistake = self._measure(greedy)

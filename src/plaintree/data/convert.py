@@ -101,7 +101,7 @@ def _from_frame(data: Any, n_jobs: int | None, only: Collection[str] | None) -> 
         for name, label in zip(names, labels, strict=True)
         if only is None or not is_named or name in only
     ]
-    with Workers(n_jobs, len(frame) * len(wanted) // 10) as workers:
+    with Workers(n_jobs, len(frame) * len(wanted) // 2) as workers:
         columns = workers.map(lambda pair: column_from_series(*pair), wanted)
     return Table(columns, len(frame), is_named, _shared_matrix([column.values for column in columns]))
 

@@ -28,6 +28,9 @@ class Coded(NamedTuple):
     matrix: Array
     routes: Routes
 
+    def take(self, rows: Array) -> "Coded":
+        return Coded(self.matrix[rows], self.routes)
+
     def down_to(self, node: int) -> "Coded":
         """With every node from this one on taken as a leaf."""
         nodes, shortcuts = self.routes.nodes.copy(), self.routes.shortcuts.copy()
@@ -94,7 +97,7 @@ class Router:
                 return True
             return False
 
-        with Workers(n_jobs, coded.size // 20) as workers:
+        with Workers(n_jobs, coded.size // 4) as workers:
             are_ranked = workers.map(fill, range(len(self._used)))
         return Coded(coded.T, self._routes_for(tuple(compress(self._used, are_ranked))))
 
@@ -187,7 +190,7 @@ class Router:
         if len(matrix) < _ROWS_PER_TASK // 4:
             run(slice(None))
         else:
-            with Workers(n_jobs, 4 * len(matrix)) as workers:
+            with Workers(n_jobs, 20 * len(matrix)) as workers:
                 workers.map(run, [slice(*rows) for rows in workers.ranges(len(matrix), _ROWS_PER_TASK)])
         return reached
 
