@@ -153,7 +153,7 @@ def test_a_frame_without_its_library(monkeypatch):
     assert model.rules().to_frame()["lift"].tolist() == [0.5, 1.5]
     with pytest.raises(SettingError, match="library"):
         model.nodes("excel")
-    monkeypatch.setattr("plaintree.explain.frames.find_spec", lambda name: None)
+    monkeypatch.setattr("plaintree.data.to_frame.find_spec", lambda name: None)
     with pytest.raises(MissingExtraError, match="pip install pandas"):
         model.nodes()
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from plaintree.data.convert import as_column
 from plaintree.data.table import Column, Feature, Table
+from plaintree.data.to_frame import as_frame
 from plaintree.data.training import TrainingSet
 from plaintree.errors import DataError, SettingError
 from plaintree.explain.candidates import candidates_of
 from plaintree.explain.clauses import text_of
 from plaintree.explain.findings import Candidate
-from plaintree.explain.frames import as_frame
 from plaintree.explain.probe import Probe
 from plaintree.kernels import layout
 from plaintree.model import prepare

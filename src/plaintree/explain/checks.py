@@ -7,10 +7,10 @@ import numpy as np
 
 from plaintree.data.arrays import as_category, as_numbers
 from plaintree.data.table import Array, Column, Table
-from plaintree.explain.cells import cell_text, cell_texts, cell_value, json_value
 from plaintree.explain.clauses import Clause, Paths
 from plaintree.kernels.layout import NO_BRANCH
 from plaintree.kernels.route import branch_of
+from plaintree.render.cells import cell_text, cell_texts, cell_value, json_value
 from plaintree.render.wording import printable
 from plaintree.tree.router import Coded
 from plaintree.tree.tree import Tree

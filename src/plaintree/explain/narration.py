@@ -7,13 +7,13 @@ import numpy as np
 
 from plaintree.data.controls import directions_of
 from plaintree.explain.arithmetic import Arithmetic, corrected_gain
-from plaintree.explain.cells import cell_text
 from plaintree.explain.document import Block, Grid, Heading, Sentence, Working
 from plaintree.explain.findings import Branch, Candidate, Choice, Measure, NodeStep
 from plaintree.explain.language import Language
 from plaintree.explain.pruning_narration import pruning_blocks
 from plaintree.grow.costs import class_stakes
 from plaintree.prune.cross_validation import MIN_ROWS
+from plaintree.render.cells import cell_text
 from plaintree.render.wording import label_text, printable
 from plaintree.tree.tree import CLASS_TIE
 from plaintree.tree.view import Interval

@@ -7,7 +7,6 @@ import numpy as np
 
 from plaintree.data.table import Array
 from plaintree.explain.candidates import candidates_of, leading_columns, mean_gain_of
-from plaintree.explain.cells import cell_value
 from plaintree.explain.clauses import Paths
 from plaintree.explain.evidence import is_estimated
 from plaintree.explain.findings import Candidate, Choice, How, LeafReason, Measure, NodeStep, Row
@@ -16,6 +15,7 @@ from plaintree.explain.probe import Probe, Search
 from plaintree.explain.training_rows import not_training_data
 from plaintree.kernels import layout
 from plaintree.kernels.search import next_random
+from plaintree.render.cells import cell_value
 from plaintree.tree.samples import Sample
 from plaintree.tree.tree import Tree
 from plaintree.tree.view import Condition, Interval, Node

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from plaintree.data.table import level_text
+from plaintree.data.to_frame import as_frame
 from plaintree.explain.clauses import Paths
-from plaintree.explain.frames import as_frame
 from plaintree.tree.tree import Tree
 
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from plaintree.data.convert import as_table
 from plaintree.data.table import Array
-from plaintree.explain.cells import json_value
+from plaintree.data.to_frame import as_frame
 from plaintree.explain.checks import Check, Tracer
 from plaintree.explain.evidence import costs_remark, observed_text
-from plaintree.explain.frames import as_frame
+from plaintree.render.cells import json_value
 from plaintree.render.text import decision_note, decision_text
 from plaintree.render.wording import count_text, label_text, percent_text, printable
 from plaintree.tree.tree import Tree

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, overload
 
-from plaintree.explain.cells import json_value
+from plaintree.data.to_frame import as_frame
 from plaintree.explain.clauses import Clause, Paths, record_of
 from plaintree.explain.evidence import costs_remark, observed_text
-from plaintree.explain.frames import as_frame
+from plaintree.render.cells import json_value
 from plaintree.render.text import decision_note, size_text, value_text
 from plaintree.render.wording import count_text, label_text, number_text, percent_text, printable
 from plaintree.tree.tree import Tree

@@ -10,9 +10,9 @@ from plaintree.data.table import Array
 from plaintree.data.target import as_target
 from plaintree.data.training import TrainingSet, row_weights
 from plaintree.errors import DataError
-from plaintree.explain.cells import cell_value
 from plaintree.model import Model, pruning_method
 from plaintree.prune.reduced_error import choose_pruning_rows
+from plaintree.render.cells import cell_value
 from plaintree.render.wording import number_text
 from plaintree.steer.rows import rows_for
 from plaintree.tree.router import Coded, Visits

@@ -10,12 +10,12 @@ import numpy as np
 
 from plaintree.errors import SettingError
 from plaintree.explain import document
-from plaintree.explain.cells import json_value
 from plaintree.explain.clauses import record_of
 from plaintree.explain.findings import Decision, NodeStep, Size
 from plaintree.explain.narration import Narrator
 from plaintree.model import Model
 from plaintree.output import FilePath, write_text
+from plaintree.render.cells import json_value
 from plaintree.tree.view import Condition
 
 FORMATS = {".txt": "text", ".md": "markdown", ".html": "html", ".json": "json"}

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from plaintree.data.table import Column, Kind, Table
-from plaintree.explain.frames import as_frame
+from plaintree.data.to_frame import as_frame
 
 
 def table_as_frame(table: Table, library: str | None) -> Any:

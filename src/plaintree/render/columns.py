@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plaintree.data.table import Column
-from plaintree.explain.cells import cell_value, json_value
+from plaintree.render.cells import cell_value, json_value
 from plaintree.render.wording import count_text, label_text, printable, table_text
 
 if TYPE_CHECKING:
