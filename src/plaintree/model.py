@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plaintree.cluster import is_dask
 from plaintree.data.convert import as_table
 from plaintree.data.table import Array, match_levels
 from plaintree.data.target import as_target
@@ -14,7 +15,6 @@ from plaintree.grow.grower import Grower
 from plaintree.kernels.layout import DECISION
 from plaintree.prune.cost_complexity import SAME_ALPHA, WeakestLinks, prune_at_alpha, prune_at_cp
 from plaintree.prune.cross_validation import MIN_ROWS, PruningTable, cross_validate
-from plaintree.prune.error_based import prune_by_estimate
 from plaintree.prune.held_out import HeldOut, check_prunable_range, hold_out
 from plaintree.prune.merge import merge_leaves
 from plaintree.prune.pruned import Pruned
@@ -88,6 +88,10 @@ def learn(
     progress: Progress | None = None,
 ) -> Model:
     """Grow a tree and prune it. `pruning_data` is (X, y) or (X, y, weights), for reduced-error pruning."""
+    if is_dask(X):
+        from plaintree.cluster.fit import learn_from_collections
+
+        return learn_from_collections(X, y, settings, sample_weight, pruning_data, progress)
     data = prepare(X, y, settings, sample_weight)
     if settings.algorithm == "auto" and pruning_data is None:
         return _learn_by_search(data, settings, progress)
@@ -146,12 +150,12 @@ def run_course(grower: Grower, pruning_data: tuple[Any, ...] | None = None) -> C
     if table is not None:
         pruned = pruned._replace(tree=table.tree(table.chosen))
     elif method == "error":
-        pruned = prune_by_estimate(grown, grower.weighted, settings, grower.workers)
+        pruned = grower.prune_by_estimate(grown)
         pruned = pruned._replace(tree=grower.settle(pruned.tree))
     elif is_grown_on is not None:
-        pruned = prune_on(grown, hold_out(data, ~is_grown_on), settings)
+        pruned = prune_on(grown, hold_out(data, ~is_grown_on), grower)
     elif pruning_data is not None:
-        pruned = prune_on(grown, held_out_rows(grown, settings, pruning_data), settings)
+        pruned = prune_on(grown, held_out_rows(grown, settings, pruning_data), grower)
     elif settings.cp is not None:
         pruned = prune_at_cp(grown, settings.cp)
     elif settings.ccp_alpha:

@@ -76,7 +76,7 @@ def training_set(table: Table, target: Target, sample_weight: Any, settings: Set
         outcome = replace(target.outcome, costs=cost_matrix(settings.costs, target.outcome))
         target = replace(target, outcome=outcome)
     directions = directions_of(settings.monotonic_cst, table.names, target.outcome)
-    return TrainingSet(_with_kinds(table, settings, directions), target, weights, directions)
+    return TrainingSet(with_kinds(table, settings, directions), target, weights, directions)
 
 
 def row_weights(target: Target, sample_weight: Any, class_weight: Any) -> Array | None:
@@ -106,7 +106,7 @@ def _class_factors(class_weight: Any, classes: Array, labels: Array, weights: Ar
     return factors
 
 
-def _with_kinds(table: Table, settings: Settings, directions: Array | None) -> Table:
+def with_kinds(table: Table, settings: Settings, directions: Array | None) -> Table:
     columns = list(table.columns)
     chosen = settings.categorical_features
     if chosen is not None and not (isinstance(chosen, str) and chosen == "from_dtype"):

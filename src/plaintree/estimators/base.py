@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import column_or_1d
 
+from plaintree.cluster import is_dask
 from plaintree.data.table import Array, Column
 from plaintree.data.target import as_target
 from plaintree.errors import DataError
@@ -21,6 +22,7 @@ from plaintree.output import FilePath
 from plaintree.progress import progress_line
 from plaintree.prune.cross_validation import PruningTable
 from plaintree.settings import Settings
+from plaintree.tree.router import Router
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -50,7 +52,8 @@ class TreeEstimator(Explaining, Drawing, Exporting, Editing, BaseEstimator):
     ) -> Self:
         """Grow the tree and prune it.
 
-        X is a NumPy array, a list of rows, a dict of columns, or a pandas, polars or Arrow table.
+        X is a NumPy array, a list of rows, a dict of columns, or a pandas, polars or Arrow table. A Dask
+        frame or array is fitted on the active client's cluster.
         `pruning_data` is `(X, y)` or `(X, y, sample_weight)`: the rows for `pruning="reduced_error"`.
         """
         with progress_line(self.verbose) as progress:
@@ -58,11 +61,11 @@ class TreeEstimator(Explaining, Drawing, Exporting, Editing, BaseEstimator):
         return self._adopt(model)
 
     def predict(self, X: Any) -> Array:
-        return self.tree_.router.predictions(self._code(X), self.n_jobs)
+        return self._route(Router.predictions, X)
 
     def apply(self, X: Any) -> Array:
         """Each row's leaf id. Where C4.5 blends several leaves, it is the one with the largest share."""
-        return self.tree_.router.leaves(self._code(X), self.n_jobs)
+        return self._route(Router.leaves, X)
 
     def decision_path(self, X: Any) -> "csr_matrix":
         """A sparse matrix of rows by nodes, with 1 wherever the row passes through the node."""
@@ -108,7 +111,7 @@ class TreeEstimator(Explaining, Drawing, Exporting, Editing, BaseEstimator):
     def _one_column(self, y: Any) -> Any:
         if y is None:
             raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        if isinstance(y, Column):
+        if isinstance(y, Column) or is_dask(y):
             return y
         if isinstance(y, list | tuple):
             is_nested = len(y) > 0 and isinstance(y[0], list | tuple | np.ndarray)
@@ -138,7 +141,7 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         """The class shares in each row's leaf, in the order of `classes_`."""
-        return self.tree_.router.answers(self._code(X), self.n_jobs)
+        return self._route(Router.answers, X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose class is predicted."""

@@ -1,9 +1,12 @@
 """Access to the fitted model, for the estimator and its mixins."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 from sklearn.exceptions import NotFittedError
 
+from plaintree.cluster import is_dask
+from plaintree.data.table import Array
 from plaintree.model import Model
 from plaintree.tree.router import Coded
 from plaintree.tree.tree import Tree
@@ -26,6 +29,14 @@ class Fitted:
     def _with_model(self, model: Model) -> Self:
         """A new estimator with the same parameters and another model."""
         raise NotImplementedError
+
+    def _route(self, method: Callable[..., Array], X: Any) -> Any:
+        """One of the router's methods on X; lazily, if that is a Dask frame or array."""
+        if is_dask(X):
+            from plaintree.cluster.predict import lazily
+
+            return lazily(self.tree_, method, X, type(self).__name__)
+        return method(self.tree_.router, self._code(X), self.n_jobs)
 
     def _code(self, X: Any) -> Coded:
         return self.tree_.router.code(X, self.n_jobs, type(self).__name__)

@@ -22,6 +22,9 @@ from plaintree.kernels import layout
 from plaintree.kernels.advance import DIVIDE, OPEN, PARTITION, SEARCH, WHOLE_SUBTREES
 from plaintree.kernels.layout import Rows
 from plaintree.kernels.search import next_random
+from plaintree.prune.error_based import prune_by_estimate
+from plaintree.prune.held_out import HeldOut, node_losses
+from plaintree.prune.pruned import Pruned
 from plaintree.settings import Settings
 from plaintree.tree.surgery import side_by_side
 from plaintree.tree.tree import Tree
@@ -68,22 +71,37 @@ class Grower:
 
     def grow(self, is_wanted: Array | None = None, activity: str = "Growing", collapses: bool = True) -> Tree:
         data, settings = self.weighted, self.settings
-        tasks = _Growth(self, self.sorted_rows(is_wanted), activity).run()
+        tasks = self._growth(is_wanted, activity).run()
         tree = _join(tasks, data, settings.missing == "surrogate")
         if collapses and settings.preset.collapses:
             tree = tree.cut(collapsed_nodes(tree))
-        set_thresholds(tree.tests, data.table, settings.preset.threshold_is_data_value, is_wanted)
+        self._set_thresholds(tree.tests, is_wanted)
         return self.settle(tree, is_wanted)
 
     def settle(self, tree: Tree, is_wanted: Array | None = None) -> Tree:
         """Undo the weighting by costs, and make the predictions obey any monotonic constraints."""
         data = self.data
         if data is not self.weighted:
-            tree = refill(
-                tree, data if is_wanted is None else data.take(np.flatnonzero(is_wanted)), self.settings
-            )
+            tree = self._refill(tree, data if is_wanted is None else data.take(np.flatnonzero(is_wanted)))
             tree.nodes["chosen_by"][~tree.is_leaf] = layout.WITH_COSTS
         return tree if data.directions is None else without_flat_splits(make_monotonic(tree, data.directions))
+
+    # These alone read the table's cells, so they are what a grower on a cluster does in its own way.
+
+    def node_losses(self, tree: Tree, held: HeldOut) -> Array:
+        return node_losses(tree, held, self.settings.criterion)
+
+    def prune_by_estimate(self, tree: Tree) -> Pruned:
+        return prune_by_estimate(tree, self.weighted, self.settings, self.workers)
+
+    def _growth(self, is_wanted: Array | None, activity: str) -> "Growth":
+        return Growth(self, self.sorted_rows(is_wanted), activity)
+
+    def _set_thresholds(self, tests: Array, is_wanted: Array | None) -> None:
+        set_thresholds(tests, self.data.table, self.settings.preset.threshold_is_data_value, is_wanted)
+
+    def _refill(self, tree: Tree, data: TrainingSet) -> Tree:
+        return refill(tree, data, self.settings)
 
 
 def collapsed_nodes(tree: Tree) -> Array:
@@ -91,7 +109,7 @@ def collapsed_nodes(tree: Tree) -> Array:
     return ~tree.is_leaf & (tree.sum_over_leaves(tree.errors) >= tree.errors - COLLAPSE_MARGIN)
 
 
-class _Growth:
+class Growth:
     """The growing of one tree."""
 
     def __init__(self, grower: Grower, rows: Rows, activity: str) -> None:
@@ -102,11 +120,7 @@ class _Growth:
         self.tasks: list[Task] = []
         self.weight = float(rows.weight.sum()) if len(rows.weight) else len(rows.origin)
         self.settled_weight = 0.0
-        if grower.settings.max_leaf_nodes is not None:
-            self.large = _SMALL_NODE_CELLS // self.engine.n_columns
-        else:
-            n_tasks = 1 if self.workers.count == 1 else _TASKS_PER_THREAD * self.workers.count
-            self.large = min(self.engine.n_rows // n_tasks, _CELLS_PER_BLOCK // self.engine.n_columns)
+        self.large = self._most_rows_of_small_node()
         root = np.zeros(1, layout.SITE)
         root["stop"] = len(rows.origin)
         root["seed"] = next_random((grower.settings.random_state or 0) % 2**31)
@@ -118,6 +132,12 @@ class _Growth:
         else:
             self._grow_best_first(self.grower.settings.max_leaf_nodes)
         return self.tasks
+
+    def _most_rows_of_small_node(self) -> int:
+        if self.grower.settings.max_leaf_nodes is not None:
+            return _SMALL_NODE_CELLS // self.engine.n_columns
+        n_tasks = 1 if self.workers.count == 1 else _TASKS_PER_THREAD * self.workers.count
+        return min(self.engine.n_rows // n_tasks, _CELLS_PER_BLOCK // self.engine.n_columns)
 
     def _is_large(self, task: Task) -> bool:
         return task.n_rows > self.large and len(task.seeds) == 1
@@ -167,15 +187,18 @@ class _Growth:
         task.release_rows()
         self._report(task)
 
+    def _finish_all(self, tasks: list[Task]) -> None:
+        self.workers.map(self._finish, sorted(tasks, key=lambda task: -task.n_rows))
+
     def _split(self, tasks: list[Task]) -> None:
         """Split each task's one large node, with all threads on each stage."""
-        workers, n_columns = self.workers, self.engine.n_columns
+        workers = self.workers
         workers.map(lambda task: self._run_to_end(task, OPEN), tasks)
         blocks = [
             (task, columns)
             for task in sorted(tasks, key=lambda task: -task.n_rows)
             if task.shoot.sites["why_leaf"][0] == layout.SPLIT
-            for columns in self._blocks(task, n_columns)
+            for columns in column_blocks(task, workers)
         ]
         workers.map(lambda block: block[0].run(SEARCH, block[1]), blocks)
         workers.map(lambda task: task.run(DIVIDE), tasks)
@@ -183,11 +206,6 @@ class _Growth:
         for task in tasks:
             task.focus["settled_weight"] = task.shoot.nodes["weight"][0] * (not len(task.children_of(0)))
             self._report(task)
-
-    def _blocks(self, task: Task, n_columns: int) -> list[tuple[int, int]]:
-        if task.n_rows * n_columns < 20 * _SMALL_NODE_CELLS:
-            return [(0, n_columns)]
-        return self.workers.ranges(n_columns, _CELLS_PER_BLOCK // task.n_rows)
 
     def _grow_all(self) -> None:
         """Rows that are shared among branches are copied, so only a table's worth is taken up at a time."""
@@ -198,7 +216,7 @@ class _Growth:
             for task in new:
                 (large if self._is_large(task) else small).append(task)
             if not large or sum(task.n_rows for task in small) >= self.engine.n_rows:
-                self.workers.map(self._finish, sorted(small, key=lambda task: -task.n_rows))
+                self._finish_all(small)
                 small.clear()
             if not large:
                 return
@@ -228,7 +246,7 @@ class _Growth:
             self._split([task for task in tasks if self._is_large(task)])
             for task in tasks:
                 if not self._is_large(task):
-                    self._finish(task)
+                    self._finish_all([task])
                 offer(task, list(range(len(task.seeds))))
 
         start(list(self.tasks))
@@ -244,6 +262,14 @@ class _Growth:
                 start(self._child_tasks(task))
             else:
                 offer(task, children.tolist())
+
+
+def column_blocks(task: Task, workers: Workers) -> list[tuple[int, int]]:
+    """The ranges of a large node's columns that threads take."""
+    n_columns = task.engine.n_columns
+    if task.n_rows * n_columns < 20 * _SMALL_NODE_CELLS:
+        return [(0, n_columns)]
+    return workers.ranges(n_columns, _CELLS_PER_BLOCK // task.n_rows)
 
 
 def _join(tasks: list[Task], data: TrainingSet, has_surrogates: bool) -> Tree:

@@ -1,6 +1,8 @@
 """Counts a tree's nodes afresh on some rows, keeping its splits."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,9 +14,19 @@ from plaintree.kernels import layout
 from plaintree.kernels.describe import measure_nodes
 from plaintree.kernels.route import take_branches
 from plaintree.settings import Settings
+from plaintree.tree.router import Coded
 from plaintree.tree.tree import Tree, ranges
 
 _MEASURES = ["weight", "impurity", "spread", "n_rows"]
+
+# Given rows and the node that each is at: their branches, and whether each lacks the split's value.
+Brancher = Callable[[Array, Array], tuple[Array, Array]]
+
+
+def branches_of(coded: Coded, steps: int, rows: Array, nodes: Array) -> tuple[Array, Array]:
+    branches, is_gap = np.empty(len(rows), np.intp), np.empty(len(rows), bool)
+    take_branches(*coded, rows, nodes, branches, is_gap, steps=steps)
+    return branches, is_gap
 
 
 def refill(tree: Tree, data: TrainingSet, settings: Settings) -> Tree:
@@ -22,12 +34,13 @@ def refill(tree: Tree, data: TrainingSet, settings: Settings) -> Tree:
     return counted(tree, data, settings)[0]
 
 
-def counted(tree: Tree, data: TrainingSet, settings: Settings) -> tuple[Tree, Array]:
+def counted(
+    tree: Tree, data: TrainingSet, settings: Settings, brancher: Brancher | None = None
+) -> tuple[Tree, Array]:
     """As `refill`, but also returns each node's number in the given tree."""
     n_rows = data.table.n_rows
     problem = make_problem(data, settings)
     rules = make_rules(data, settings, problem, n_rows, data.total_weight)
-    matrix, routes = tree.router.code(data.table)
     nodes, values = tree.nodes.copy(), np.zeros_like(tree.values)
     nodes[_MEASURES] = nodes["saw_gaps"] = 0
     # A median needs each node's rows in the order of their targets.
@@ -39,6 +52,7 @@ def counted(tree: Tree, data: TrainingSet, settings: Settings) -> tuple[Tree, Ar
     weights = np.ones(n_rows) if data.weights is None else data.weights[rows]
     reached = np.zeros(n_rows, np.intp)
     steps = 3 * n_rows * min(tree.depth + 1, 20)
+    brancher = brancher or partial(branches_of, tree.router.code(data.table), steps)
     while len(rows):
         starts = np.flatnonzero(np.diff(reached, prepend=-1))
         sites = np.zeros(len(starts), layout.SITE)
@@ -56,8 +70,7 @@ def counted(tree: Tree, data: TrainingSet, settings: Settings) -> tuple[Tree, Ar
 
         goes_on = ~tree.is_leaf[reached]
         rows, weights, reached = rows[goes_on], weights[goes_on], reached[goes_on]
-        branches, is_gap = np.empty(len(rows), np.intp), np.empty(len(rows), bool)
-        take_branches(matrix, routes, rows, reached, branches, is_gap, steps=steps)
+        branches, is_gap = brancher(rows, reached)
         nodes["saw_gaps"][reached[is_gap]] = True
         rows, weights, reached = _move_down(tree, rows, weights, reached, branches)
 

@@ -99,7 +99,7 @@ def _open(
 
 
 @inlined
-def _choose(rules: Rules, problem: Problem, shoot: Shoot, node: Record, site: Record) -> int:
+def choose_column(rules: Rules, problem: Problem, shoot: Shoot, node: Record, site: Record) -> int:
     """The winning column. Where there is none worth taking, the node is told why."""
     focus = shoot.focus[0]
     if rules.by_gain_ratio:
@@ -120,7 +120,7 @@ def _choose(rules: Rules, problem: Problem, shoot: Shoot, node: Record, site: Re
 
 
 @inlined
-def _mark_branches(
+def mark_branches(
     rules: Rules,
     problem: Problem,
     rows: Rows,
@@ -166,7 +166,7 @@ def _mark_branches(
 
 
 @inlined
-def _add_children(rules: Rules, problem: Problem, rows: Rows, shoot: Shoot, n_parts: int) -> None:
+def add_children(rules: Rules, problem: Problem, rows: Rows, shoot: Shoot, n_parts: int) -> None:
     focus, starts = shoot.focus[0], shoot.part_starts
     node, site = shoot.nodes[focus["node"]], shoot.sites[focus["node"]]
     n_children = node["n_children"]
@@ -258,13 +258,11 @@ def advance(
         if stages & SEARCH and site["why_leaf"] == SPLIT:
             search_columns(rules, problem, rows, shoot, scratch, groups, medians, first_column, stop_column)
         if stages & DIVIDE and site["why_leaf"] == SPLIT:
-            column = _choose(rules, problem, shoot, node, site)
+            column = choose_column(rules, problem, shoot, node, site)
             if site["why_leaf"] == SPLIT:
-                n_parts = _mark_branches(
-                    rules, problem, rows, shoot, scratch, groups, medians, placed, column
-                )
+                n_parts = mark_branches(rules, problem, rows, shoot, scratch, groups, medians, placed, column)
                 move_rows(rows, site, scratch, shoot.part_starts, n_parts)
-                _add_children(rules, problem, rows, shoot, n_parts)
+                add_children(rules, problem, rows, shoot, n_parts)
         if stages & PARTITION and site["why_leaf"] == SPLIT and focus["n_parts"]:
             partition_columns(rows, scratch, shoot.part_starts, focus["n_parts"], first_column, stop_column)
         if stages != WHOLE_SUBTREES:

@@ -191,9 +191,10 @@ def prune_by_errors(
         if state["n_decisions"] == len(log):
             return NEEDS_LOG
         state["n_waiting"] -= 1
+        budget -= 1
 
         if action <= TRY:
-            budget -= n_rows + 1
+            budget -= n_rows
             adds = action == TRY and state["adds_to_leaves"] == 1
             if adds and not n_rows:
                 state["trial"] += flow["estimate"]

@@ -21,7 +21,7 @@ _MIN_ROWS = 2  # On each side of a surrogate's threshold.
 
 
 @helper
-def _weigh_sides(rows: Rows, words: Array) -> tuple[float, float, int]:
+def weigh_sides(rows: Rows, words: Array) -> tuple[float, float, int]:
     """The weight that the split sends each way, and how many rows it places."""
     first = second = 0.0
     count = 0
@@ -36,7 +36,7 @@ def _weigh_sides(rows: Rows, words: Array) -> tuple[float, float, int]:
 @inlined
 def _imitate_by_cut(rows: Rows, words: Array) -> tuple[float, int, int]:
     """The weight on which the best cut agrees, that cut, and the branch of its low values."""
-    first, second, n_placed = _weigh_sides(rows, words)
+    first, second, n_placed = weigh_sides(rows, words)
     best, best_cut, low_branch = max(first, second), 0, 0
     lead, count = 0.0, 0  # How much more of the weight so far went to branch 0 than to branch 1.
     for cut in range(1, len(words)):
@@ -58,24 +58,15 @@ def _place_gaps(rows: Rows, words: Array, branch: int, placed: Array, start: int
             placed[row - start] = branch
 
 
-@helper
-def add_surrogates(
-    rules: Rules, problem: Problem, rows: Rows, shoot: Shoot, node: Record, site: Record, placed: Array
-) -> None:
-    """Append the best surrogates to the node's tests, and let them mark the rows that have no branch."""
-    focus, start, stop = shoot.focus[0], site["start"], site["stop"]
-    split_column = shoot.tests[node["first_test"]]["column"]
-    first, second, _ = _weigh_sides(rows, rows.words[split_column, start:stop])
-    majority, larger_side = max(first, second), int(second > first)
-    node["gap_child"] = larger_side
-
-    # The candidates are free again, and now hold each column's agreement.
-    for column in range(len(shoot.candidates)):
-        candidate = shoot.candidates[column]
+@inlined
+def rate_surrogates(problem: Problem, rows: Rows, candidates: Array, site: Record, split_column: int) -> None:
+    """The candidates are free again, and now hold each column's agreement."""
+    for column in range(len(candidates)):
+        candidate = candidates[column]
         candidate["gain"] = 0.0
         if column == split_column or problem.directions[column]:  # A stand-in could break its constraint.
             continue
-        words = rows.words[column, start:stop]
+        words = rows.words[column, site["start"] : site["stop"]]
         words = words[: count_known(words)]
         if not problem.n_levels[column]:
             candidate["gain"], candidate["cut"], candidate["gaps_go_low"] = _imitate_by_cut(rows, words)
@@ -83,43 +74,77 @@ def add_surrogates(
         position = 0
         while position < len(words):
             end = end_of_run(words, position)
-            to_first, to_second, _ = _weigh_sides(rows, words[position:end])
+            to_first, to_second, _ = weigh_sides(rows, words[position:end])
             candidate["gain"] += max(to_first, to_second)
             position = end
 
+
+@inlined
+def larger_side(first: float, second: float) -> int:
+    return int(second > first)
+
+
+@inlined
+def best_surrogate(candidates: Array, first: float, second: float) -> int:
+    """The first column with the most agreement, or -1 if none beats going with the majority."""
+    majority = max(first, second)
+    winner, agreed = -1, majority + 1e-12 * majority
+    for column in range(len(candidates)):
+        if candidates[column]["gain"] > agreed:
+            winner, agreed = column, candidates[column]["gain"]
+    return winner
+
+
+@inlined
+def add_surrogate(
+    problem: Problem, rows: Rows, shoot: Shoot, site: Record, placed: Array, column: int, first: float,
+    second: float,
+) -> None:  # fmt: skip
+    """Write a rated column's test, and give a branch in `placed` to the rows that have none there."""
+    focus, start = shoot.focus[0], site["start"]
+    candidate, test = shoot.candidates[column], shoot.tests[focus["n_tests"]]
+    start_test(test, column, LEVELS if problem.n_levels[column] else THRESHOLD, focus["n_levels"])
+    test["agreement"] = candidate["gain"] / (first + second)
+    test["adjusted_agreement"] = (candidate["gain"] - max(first, second)) / min(first, second)
+    candidate["gain"] = 0.0
+    words = rows.words[column, start : site["stop"]]
+    words = words[: count_known(words)]
+    if problem.n_levels[column]:
+        position = 0
+        while position < len(words):
+            end = end_of_run(words, position)
+            to_first, to_second, n_placed = weigh_sides(rows, words[position:end])
+            if n_placed:
+                branch = larger_side(first, second) if to_first == to_second else int(to_second > to_first)
+                add_level(shoot.levels, test, words[position] >> ROW_BITS, branch)
+                _place_gaps(rows, words[position:end], branch, placed, start)
+            position = end
+    else:
+        test["low_branch"] = candidate["gaps_go_low"]
+        set_cut(rows.origin, test, words, candidate["cut"])
+        _place_gaps(rows, words[: candidate["cut"]], int(test["low_branch"]), placed, start)
+        _place_gaps(rows, words[candidate["cut"] :], 1 - test["low_branch"], placed, start)
+    focus["n_levels"] = test["level_stop"]
+    focus["n_tests"] += 1
+
+
+@helper
+def add_surrogates(
+    rules: Rules, problem: Problem, rows: Rows, shoot: Shoot, node: Record, site: Record, placed: Array
+) -> None:
+    """Append the best surrogates to the node's tests, and let them mark the rows that have no branch."""
+    start, stop = site["start"], site["stop"]
+    split_column = shoot.tests[node["first_test"]]["column"]
+    first, second, _ = weigh_sides(rows, rows.words[split_column, start:stop])
+    node["gap_child"] = last_resort = larger_side(first, second)
+    rate_surrogates(problem, rows, shoot.candidates, site, split_column)
     for row in range(start, stop):
         placed[row - start] = rows.slot[row]
     for _ in range(rules.max_surrogates):
-        winner, agreed = -1, majority + 1e-12 * majority
-        for column in range(len(shoot.candidates)):
-            if shoot.candidates[column]["gain"] > agreed:
-                winner, agreed = column, shoot.candidates[column]["gain"]
+        winner = best_surrogate(shoot.candidates, first, second)
         if winner < 0:
             break
-        candidate, test = shoot.candidates[winner], shoot.tests[focus["n_tests"]]
-        candidate["gain"] = 0.0
-        start_test(test, winner, LEVELS if problem.n_levels[winner] else THRESHOLD, focus["n_levels"])
-        test["agreement"] = agreed / (first + second)
-        test["adjusted_agreement"] = (agreed - majority) / min(first, second)
-        words = rows.words[winner, start:stop]
-        words = words[: count_known(words)]
-        if problem.n_levels[winner]:
-            position = 0
-            while position < len(words):
-                end = end_of_run(words, position)
-                to_first, to_second, n_placed = _weigh_sides(rows, words[position:end])
-                if n_placed:
-                    branch = larger_side if to_first == to_second else int(to_second > to_first)
-                    add_level(shoot.levels, test, words[position] >> ROW_BITS, branch)
-                    _place_gaps(rows, words[position:end], branch, placed, start)
-                position = end
-        else:
-            test["low_branch"] = candidate["gaps_go_low"]
-            set_cut(rows.origin, test, words, candidate["cut"])
-            _place_gaps(rows, words[: candidate["cut"]], int(test["low_branch"]), placed, start)
-            _place_gaps(rows, words[candidate["cut"] :], 1 - test["low_branch"], placed, start)
-        focus["n_levels"] = test["level_stop"]
-        focus["n_tests"] += 1
+        add_surrogate(problem, rows, shoot, site, placed, winner, first, second)
         node["n_tests"] += 1
     for row in range(start, stop):
-        rows.slot[row] = larger_side if placed[row - start] == NO_BRANCH else placed[row - start]
+        rows.slot[row] = last_resort if placed[row - start] == NO_BRANCH else placed[row - start]

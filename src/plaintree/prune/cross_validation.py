@@ -60,14 +60,17 @@ def cross_validate(grower: Grower) -> PruningTable:
     curves = []
     for fold in range(n_folds):
         tree = grower.grow(folds != fold, f"Cross-validating, fold {fold + 1} of {n_folds}")
-        curves.append(_loss_curve(tree, hold_out(data, folds == fold), settings.criterion))
+        held = hold_out(data, folds == fold)
+        curves.append(_loss_curve(tree, held, grower.node_losses(tree, held)))
     table = _pool(grower.grow(), curves)
     return replace(table, chosen=table.row_by_rule(settings.cv_rule))
 
 
 def judge_sequence(tree: Tree, trials: Iterable[tuple[Tree, HeldOut]], criterion: str) -> PruningTable:
     """Estimate the errors of a tree's sequence from other trees, each with rows that it has not seen."""
-    return _pool(tree, [_loss_curve(trial, held, criterion) for trial, held in trials])
+    return _pool(
+        tree, [_loss_curve(trial, held, node_losses(trial, held, criterion)) for trial, held in trials]
+    )
 
 
 class _Curve(NamedTuple):
@@ -76,10 +79,10 @@ class _Curve(NamedTuple):
     weight: float
 
 
-def _loss_curve(tree: Tree, held: HeldOut, criterion: str) -> _Curve:
+def _loss_curve(tree: Tree, held: HeldOut, by_node: Array) -> _Curve:
     links = WeakestLinks(tree)
     alphas = links.steps()
-    sums = np.array([links.totals(losses, alphas) for losses in node_losses(tree, held, criterion)])
+    sums = np.array([links.totals(losses, alphas) for losses in by_node])
     return _Curve(alphas, sums, held.table.n_rows if held.weights is None else held.weights.sum())
 
 

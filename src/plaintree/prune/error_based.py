@@ -5,9 +5,11 @@ from statistics import NormalDist
 
 import numpy as np
 
+from plaintree.data.table import Array
 from plaintree.data.training import TrainingSet
 from plaintree.kernels import error_pruning as kernel
 from plaintree.kernels.layout import DECISION
+from plaintree.kernels.route import Routes
 from plaintree.prune.impurities import class_impurities
 from plaintree.prune.pruned import Pruned
 from plaintree.settings import Settings
@@ -18,35 +20,65 @@ _ROWS_PER_CALL = 1 << 23
 
 
 def prune_by_estimate(tree: Tree, data: TrainingSet, settings: Settings, workers: Workers) -> Pruned:
-    n_rows = data.table.n_rows
     matrix, routes = tree.router.code(data.table)
-    routes, values = routes._replace(nodes=tree.nodes.copy()), tree.values.copy()
-    stream = kernel.Stream(
-        rows=np.arange(n_rows, dtype=np.int32),
-        weights=np.ones(n_rows) if data.weights is None else data.weights.copy(),
-        branches=np.empty(n_rows, np.int32),
-        spare_rows=np.empty(n_rows, np.int32),
-        spare_weights=np.empty(n_rows),
-    )
-    flows = np.zeros(tree.n_nodes, kernel.FLOW)
-    flows["stop"][0] = flows["free"][0] = n_rows
-    waiting = np.zeros((tree.n_nodes + 1, 2), np.int64)
-    state = np.zeros(1, kernel.STATE)
-    state["confidence"], state["z"] = settings.confidence, NormalDist().inv_cdf(1 - settings.confidence)
-    state["n_waiting"] = 1
-    labels, counts = data.target.values.astype(np.int32), np.empty(tree.outcome.n_classes)
-    log = np.zeros(tree.n_nodes, DECISION)
-    status = kernel.PAUSED
-    while status != kernel.DONE:
-        workers.progress("Pruning", min(state["n_decisions"][0] / max(tree.n_nodes - tree.n_leaves, 1), 0.99))
-        status = kernel.prune_by_errors(
-            matrix, routes, values, labels, stream, flows, waiting, state, counts, log, _ROWS_PER_CALL,
-            steps=6 * n_rows * min(tree.depth + 1, 20),
-        )  # fmt: skip
-        if status == kernel.NEEDS_ROWS:
-            stream = stream._replace(rows=np.tile(stream.rows, 3), weights=np.tile(stream.weights, 3))
-        elif status == kernel.NEEDS_LOG:
-            log = np.tile(log, 2)
-    pruned, _ = replace(tree, nodes=routes.nodes, values=values, estimates=None).renumbered()
-    pruned.nodes["impurity"] = class_impurities(pruned.values, settings.criterion)
-    return Pruned(pruned, log[: state["n_decisions"][0]])
+    pruning = ErrorPruning(tree, routes, data, settings)
+    while pruning.state["n_waiting"]:
+        workers.progress("Pruning", pruning.finished)
+        pruning.run(matrix, pruning.labels)
+    return pruning.result()
+
+
+class ErrorPruning:
+    """The memory that the kernel needs, but for the table's cells."""
+
+    def __init__(self, tree: Tree, routes: Routes, data: TrainingSet, settings: Settings) -> None:
+        n_rows = data.table.n_rows
+        self.tree, self.criterion = tree, settings.criterion
+        self.routes, self.values = routes._replace(nodes=tree.nodes.copy()), tree.values.copy()
+        self.stream = kernel.Stream(
+            rows=np.arange(n_rows, dtype=np.int32),
+            weights=np.ones(n_rows) if data.weights is None else data.weights.copy(),
+            branches=np.empty(n_rows, np.int32),
+            spare_rows=np.empty(n_rows, np.int32),
+            spare_weights=np.empty(n_rows),
+        )
+        self.flows = np.zeros(tree.n_nodes, kernel.FLOW)
+        self.flows["stop"][0] = self.flows["free"][0] = n_rows
+        self.waiting = np.zeros((tree.n_nodes + 1, 2), np.int64)
+        self._states = np.zeros(1, kernel.STATE)
+        self.state = self._states[0]
+        self.state["confidence"] = settings.confidence
+        self.state["z"] = NormalDist().inv_cdf(1 - settings.confidence)
+        self.state["n_waiting"] = 1
+        self.labels = data.target.values.astype(np.int32)
+        self._counts = np.empty(tree.outcome.n_classes)
+        self._log = np.zeros(tree.n_nodes, DECISION)
+        self._steps = 6 * n_rows * min(tree.depth + 1, 20)
+
+    @property
+    def finished(self) -> float:
+        return min(self.state["n_decisions"] / max(self.tree.n_nodes - self.tree.n_leaves, 1), 0.99)
+
+    def run(self, matrix: Array, labels: Array, n_spared: int = 0, budget: int = _ROWS_PER_CALL) -> None:
+        """Take one waiting action, and more while the budget lasts, but none of the lowest `n_spared`."""
+        self.state["n_waiting"] -= n_spared
+        while True:
+            status = kernel.prune_by_errors(
+                matrix, self.routes, self.values, labels, self.stream, self.flows, self.waiting[n_spared:],
+                self._states, self._counts, self._log, budget, steps=self._steps,
+            )  # fmt: skip
+            if status == kernel.NEEDS_ROWS:
+                rows, weights = np.tile(self.stream.rows, 3), np.tile(self.stream.weights, 3)
+                self.stream = self.stream._replace(rows=rows, weights=weights)
+            elif status == kernel.NEEDS_LOG:
+                self._log = np.tile(self._log, 2)
+            else:
+                break
+        self.state["n_waiting"] += n_spared
+
+    def result(self) -> Pruned:
+        pruned, _ = replace(
+            self.tree, nodes=self.routes.nodes, values=self.values, estimates=None
+        ).renumbered()
+        pruned.nodes["impurity"] = class_impurities(pruned.values, self.criterion)
+        return Pruned(pruned, self._log[: self.state["n_decisions"]])

@@ -1,0 +1,104 @@
+"""Finding or starting a cluster, and checking that it runs this plaintree."""
+
+import functools
+import hashlib
+import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from plaintree.errors import PlaintreeError
+from plaintree.extras import import_extra
+from plaintree.workers import count_threads
+
+distributed = import_extra("distributed", "dask", "Working on a cluster")
+
+LOCAL = "local"
+CONNECT_SECONDS = 10
+
+
+class ClusterError(PlaintreeError):
+    """A cluster that cannot be reached, or cannot do the work."""
+
+
+def active_client() -> Any:
+    try:
+        return distributed.get_client()
+    except ValueError:
+        raise ClusterError(
+            "Fitting on Dask data needs a client. Start one with dask.distributed.Client(), or call "
+            ".compute() on the data to fit on this machine."
+        ) from None
+
+
+@contextmanager
+def connected(address: str, n_jobs: int | None = None) -> Iterator[Any]:
+    """A client of the scheduler at this address, or of `n_jobs` new processes that end with it."""
+    with ExitStack() as stack:
+        if address == LOCAL:
+            yield stack.enter_context(distributed.Client(_local_cluster(stack, count_threads(n_jobs))))
+            return
+        try:
+            client = distributed.Client(address, timeout=CONNECT_SECONDS)
+        except (OSError, ValueError) as error:
+            cause = f" ({error})" if isinstance(error, ValueError) else ""
+            raise ClusterError(
+                f"No Dask scheduler answers at {address}{cause}. Give the address that `dask scheduler` "
+                "prints, or --cluster local."
+            ) from None
+        yield stack.enter_context(client)
+
+
+def _local_cluster(stack: ExitStack, n_workers: int) -> Any:
+    import dask
+
+    # A signal handler cannot reach worker processes, so Ctrl-C would make each of them log its own end.
+    logger = logging.getLogger("distributed")
+    stack.callback(logger.setLevel, logger.level)
+    logger.setLevel(logging.CRITICAL)
+    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="plaintree-", ignore_cleanup_errors=True))
+    stack.enter_context(dask.config.set({"temporary-directory": folder}))
+    return stack.enter_context(
+        distributed.LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            worker_dashboard_address=None,
+            silence_logs=logging.CRITICAL,
+        )
+    )
+
+
+@functools.cache
+def release() -> str:
+    """The version, with a digest of the source, as two clones can differ under one number."""
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix):
+        digest.update(source.read_text(encoding="utf-8").encode())
+    return f"{version('plaintree')} (source {digest.hexdigest()[:8]})"
+
+
+def check_releases(client: Any) -> None:
+    # Being local, this function is sent by value, and so runs even where plaintree is not installed.
+    def installed() -> str:
+        try:
+            from plaintree.cluster.connection import release
+        except ImportError:
+            return "no plaintree with cluster support"
+        return f"plaintree {release()}"
+
+    found = {
+        f"The worker {address}": text for address, text in client.run(installed, on_error="ignore").items()
+    }
+    found["The scheduler"] = client.run_on_scheduler(installed)
+    own = installed()
+    for process, text in found.items():
+        if text != own:
+            raise ClusterError(
+                f"{process} has {text}, but this is {own}. Install the same one everywhere, and restart them."
+            )

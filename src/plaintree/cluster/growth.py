@@ -1,0 +1,163 @@
+"""The client's side of growing a tree: it chooses among the workers' candidates, and keeps the nodes."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from plaintree.cluster import block
+from plaintree.cluster.block import Changes, Order, Split
+from plaintree.cluster.crew import Crew
+from plaintree.cluster.outline import Packed
+from plaintree.data.table import Array
+from plaintree.grow.grower import Grower, Growth
+from plaintree.grow.task import Task
+from plaintree.kernels import layout
+from plaintree.kernels.advance import choose_column
+from plaintree.kernels.layout import Rows, Shoot
+from plaintree.kernels.search import draw_columns
+from plaintree.kernels.surrogates import best_surrogate, larger_side
+
+Result = TypeVar("Result")
+
+SMALL_NODE_CELLS = 1 << 22  # A node of this size costs less to gather than to step through together.
+_TASKS_PER_WORKER = 3
+_CELLS_PER_ROUND = 1 << 26  # For each worker, between reports of progress.
+
+
+class SharedGrowth(Growth):
+    """Its tasks have no rows. They stand for those on the workers, and take in what those find."""
+
+    def __init__(self, grower: Grower, rows: Rows, activity: str, crew: Crew, owners: list[str]) -> None:
+        self.crew, self.owners = crew, owners
+        self.numbers: dict[Task, int] = {}
+        self.changes = Changes({}, [])
+        super().__init__(grower, rows, activity)
+
+    def _most_rows_of_small_node(self) -> int:
+        # Growing best first throws most of a small node's subtree away.
+        cells = SMALL_NODE_CELLS if self.grower.settings.max_leaf_nodes is None else SMALL_NODE_CELLS // 16
+        return min(
+            self.engine.n_rows // (_TASKS_PER_WORKER * len(self.owners)), cells // self.engine.n_columns
+        )
+
+    def _add_task(self, rows: Rows, seeds: Array) -> Task:
+        task = super()._add_task(rows, seeds)
+        self.numbers[task] = len(self.numbers)
+        return task
+
+    def _child_tasks(self, task: Task) -> list[Task]:
+        children = super()._child_tasks(task)
+        self.changes.parents.update({self.numbers[child]: self.numbers[task] for child in children})
+        self.changes.ended.append(self.numbers[task])
+        return children
+
+    def _call(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+        return self.crew.call(function, *arguments, on=self.owners)
+
+    def _take_changes(self) -> Changes:
+        changes, self.changes = self.changes, Changes({}, [])
+        return changes
+
+    def _order(self, task: Task) -> Order:
+        return Order(self.numbers[task], task.seeds, len(task.shoot.nodes) - len(task.seeds), task.owns_rows)
+
+    def _adopt(self, number: int, shoot: Shoot) -> Task:
+        task = self.tasks[number]
+        task.shoot, task.focus = shoot, shoot.focus[0]
+        return task
+
+    def _split(self, tasks: list[Task]) -> None:
+        if not tasks:
+            return
+        winners = self._search([self._order(task) for task in tasks])
+        if winners:
+            self._divide(winners)
+        for task in tasks:
+            task.focus["settled_weight"] = task.shoot.nodes["weight"][0] * (self.numbers[task] not in winners)
+            self._report(task)
+
+    def _search(self, orders: list[Order]) -> dict[int, int]:
+        """The winning column of each node that is to be split."""
+        rules, problem = self.engine.rules, self.engine.problem
+        if rules.max_features < self.engine.n_columns:
+            ends = self._call(block.open_nodes, self._take_changes(), orders)
+            drawn = {number: self._draw(number, [own[number] for own in ends]) for number in ends[0]}
+            found = self._call(block.search_nodes, drawn)
+        else:
+            found = self._call(block.open_and_search, self._take_changes(), orders)
+        winners = {}
+        for number, shoot in found[0].items():
+            shoot = shoot._replace(candidates=np.concatenate([own[number].candidates for own in found]))
+            self._adopt(number, shoot)
+            if shoot.sites["why_leaf"][0] == layout.SPLIT:
+                with np.errstate(all="ignore"):
+                    winners[number] = choose_column(rules, problem, shoot, shoot.nodes[0], shoot.sites[0])
+                if shoot.sites["why_leaf"][0] != layout.SPLIT:
+                    del winners[number]
+        return winners
+
+    def _draw(self, number: int, ends: list[Array]) -> Array:
+        """Drawing looks only at each column's first and last word."""
+        task = self.tasks[number]
+        site, candidates = task.seeds.copy()[0], task.shoot.candidates
+        site["start"], site["stop"] = 0, 2
+        draw_columns(self.engine.rules, task.rows._replace(words=np.concatenate(ends)), site, candidates)
+        return candidates["is_drawn"]
+
+    def _divide(self, winners: dict[int, int]) -> None:
+        splits: dict[int, Split] = {}
+        written: dict[int, list[tuple[Array, Array]]] = {}
+        for own in self._call(block.mark_nodes, winners):
+            for number, (split, tests, levels) in own.items():
+                split.node["gain"] = self.tasks[number].shoot.nodes["gain"][0]
+                splits[number], written[number] = split, [(tests, levels)]
+        if self.engine.rules.gaps == layout.SURROGATE:
+            self._add_surrogates(splits, written)
+        for number, shoot in (self._call(block.divide_nodes, splits)[0] or {}).items():
+            tests, levels = (np.concatenate(parts) for parts in zip(*written[number], strict=True))
+            sizes = tests["level_stop"].copy()
+            tests["level_stop"] = sizes.cumsum()
+            tests["level_start"] = tests["level_stop"] - sizes
+            shoot.nodes["n_tests"][0] = shoot.focus["n_tests"] = len(tests)
+            shoot.focus["n_levels"] = len(levels)
+            self._adopt(number, shoot._replace(tests=tests.astype(layout.TEST), levels=levels))
+
+    def _add_surrogates(
+        self, splits: dict[int, Split], written: dict[int, list[tuple[Array, Array]]]
+    ) -> None:
+        rated = self._call(block.rate_nodes, splits)
+        chosen: dict[int, list[int]] = {number: [] for number in splits}
+        for number, columns in chosen.items():
+            candidates, sides = np.concatenate([own[number][0] for own in rated]), rated[0][number][1]
+            splits[number].node["gap_child"] = larger_side(*sides)
+            while (
+                len(columns) < self.engine.rules.max_surrogates
+                and (column := best_surrogate(candidates, *sides)) >= 0
+            ):
+                columns.append(column)
+                candidates["gain"][column] = 0
+        found = {key: value for own in self._call(block.imitate_nodes, chosen) for key, value in own.items()}
+        for number, columns in chosen.items():
+            written[number] += [found[number, column][:2] for column in columns]
+            branches = splits[number].node["gap_child"]
+            for column in reversed(columns):
+                placed = found[number, column][2].unpacked()
+                branches = np.where(placed == layout.NO_BRANCH, branches, placed)
+            splits[number] = splits[number]._replace(gap_branches=Packed.of(branches))
+
+    def _finish_all(self, tasks: list[Task]) -> None:
+        waiting = sorted(tasks, key=lambda task: task.n_rows)
+        if waiting and self.changes.parents:  # Every worker must know a task before any asks for its words.
+            self._call(block.update_block, self._take_changes())
+        while waiting:
+            orders: dict[str, list[Order]] = {address: [] for address in self.owners}
+            loads = dict.fromkeys(self.owners, 0)
+            while waiting and min(loads.values()) < _CELLS_PER_ROUND:
+                task, address = waiting.pop(), min(loads, key=loads.__getitem__)
+                orders[address].append(self._order(task))
+                loads[address] += task.n_rows * self.engine.n_columns
+            for own in self._call(block.finish_subtrees, orders):
+                for number, shoot in own.items():
+                    self._report(self._adopt(number, shoot))
+                    self.changes.ended.append(number)

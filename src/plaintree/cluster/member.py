@@ -1,0 +1,120 @@
+"""A Dask worker's part in one fit: its state, and the calls that it answers and makes."""
+
+import asyncio
+import pickle
+import shutil
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from distributed.protocol import to_serialize
+
+from plaintree.cluster.store import Store
+from plaintree.workers import Workers
+
+if TYPE_CHECKING:
+    from plaintree.cluster.block import Block
+    from plaintree.grow.grower import Grower
+    from plaintree.tree.router import Coded
+
+Result = TypeVar("Result")
+
+_LEASE_SECONDS = 5
+
+
+@dataclass
+class _Parcel:
+    """Dask pickles an object that it does not know in one piece, and sends its arrays without a copy."""
+
+    content: Any
+
+
+# By address and fit, because several workers can share a process.
+_members: dict[tuple[str, str], "Member"] = {}
+
+
+async def ask(worker: Any, fit: str, address: str, function: Callable[..., Any], arguments: Any) -> Any:
+    """Run `function(member, *arguments)` on the worker at `address`."""
+    if address == worker.address:
+        return await asyncio.to_thread(function, _members[address, fit], *arguments)
+    answer = await worker.rpc(address).plaintree(
+        parcel=to_serialize(_Parcel((address, fit, function, arguments)))
+    )
+    return answer.content
+
+
+async def _answer(parcel: _Parcel) -> Any:
+    address, fit, function, arguments = parcel.content
+    return to_serialize(_Parcel(await asyncio.to_thread(function, _members[address, fit], *arguments)))
+
+
+class Member:
+    """Dask cannot run tasks that change large arrays in place, so this lives beside its tasks."""
+
+    grower: "Grower"  # With the target and weights, and only the outline of the table.
+    block: "Block"  # While a tree grows.
+    coded: "Coded"  # A range of rows, while a tree is counted afresh or pruned.
+
+    def __init__(self, worker: Any, fit: str, n_jobs: int | None) -> None:
+        self.worker, self.fit, self.address = worker, fit, worker.address
+        self.memory_limit: int | None = worker.memory_manager.memory_limit
+        self.store = Store(Path(tempfile.mkdtemp(dir=worker.local_directory)), self.memory_limit)
+        self._loop = asyncio.get_running_loop()
+        self._exits = ExitStack()
+        self._exits.callback(shutil.rmtree, self.store.folder, ignore_errors=True)
+        self.threads = self._exits.enter_context(Workers(n_jobs or worker.state.nthreads, 1 << 40))
+        # Always the same thread, because each thread that grows a tree takes working space.
+        self._thread = ThreadPoolExecutor(1, "plaintree")
+        self._exits.callback(self._thread.shutdown, wait=False, cancel_futures=True)
+
+    def ask(self, address: str, function: Callable[..., Result], *arguments: Any) -> Result:
+        if self.threads.is_cancelled:
+            raise ConnectionAbortedError("The fit has ended.")
+        if address == self.address:
+            return function(self, *arguments)
+        call = ask(self.worker, self.fit, address, function, arguments)
+        return asyncio.run_coroutine_threadsafe(call, self._loop).result()
+
+    async def obey(self, order: bytes) -> bytes:
+        def run() -> bytes:
+            try:
+                function, arguments = pickle.loads(order)
+                return pickle.dumps((function(self, *arguments), None))
+            except Exception as error:  # The client raises it, so the worker need not log it.
+                return pickle.dumps((None, error))
+
+        return await self._loop.run_in_executor(self._thread, run)
+
+    def leave(self) -> None:
+        del _members[self.address, self.fit]
+        self._exits.close()
+
+
+def _watch(worker: Any, fit: str, lease: str) -> None:
+    """The scheduler drops a client's data when the client dies, and then the member goes too."""
+    member = _members.get((worker.address, fit))
+    if member and lease in worker.data:
+        asyncio.get_running_loop().call_later(_LEASE_SECONDS, _watch, worker, fit, lease)
+    elif member:
+        member.leave()
+
+
+async def join(fit: str, n_jobs: int | None, leases: dict[str, str], dask_worker: Any) -> int | None:
+    """Returns the worker's memory limit."""
+    dask_worker.handlers["plaintree"] = _answer
+    member = _members[dask_worker.address, fit] = Member(dask_worker, fit, n_jobs)
+    _watch(dask_worker, fit, leases[member.address])
+    return member.memory_limit
+
+
+async def obey(fit: str, order: bytes, dask_worker: Any) -> bytes:
+    return await _members[dask_worker.address, fit].obey(order)
+
+
+async def leave(fit: str, dask_worker: Any) -> None:
+    if member := _members.get((dask_worker.address, fit)):
+        member.leave()
