@@ -127,8 +127,13 @@ def print_traffic(action):
         def wrapper(*arguments):
             calls, sent, started = n_calls, loopback_bytes(), time.perf_counter()
             result = function(*arguments)
-            figures = f"{(loopback_bytes() - sent) / 1e6:,.2f} MB", seconds_text(time.perf_counter() - started)
-            print_row(describe(*arguments), f"{n_calls - calls} round trips", *figures, widths=(44, 16, 12, 9))
+            figures = (
+                f"{(loopback_bytes() - sent) / 1e6:,.2f} MB",
+                seconds_text(time.perf_counter() - started),
+            )
+            print_row(
+                describe(*arguments), f"{n_calls - calls} round trips", *figures, widths=(44, 16, 12, 9)
+            )
             return result
 
         return wrapper

@@ -70,6 +70,18 @@ class Crew:
                 raise error
         return [result for result, _ in outcomes]
 
+    def compute(self, tasks: list[Any], activity: str) -> list[Any]:
+        """The results of ordinary Dask tasks."""
+        futures = self.client.compute(tasks, optimize_graph=False)
+        try:
+            for count, future in enumerate(futures):
+                self.progress(activity, count / len(futures))
+                if future.status != "finished" and (error := self.watching(future.exception)):
+                    raise error
+            return self.watching(lambda: self.client.gather(futures))
+        finally:
+            self.client.cancel(futures)
+
     def watching(self, action: Callable[[], Result]) -> Result:
         """Calls to a dead worker can take minutes to fail, so the scheduler is asked who is alive."""
         outcome = _in_background(action)

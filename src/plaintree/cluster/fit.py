@@ -12,6 +12,7 @@ from plaintree.cluster.grower import ClusterGrower
 from plaintree.cluster.loading import load
 from plaintree.cluster.outline import Outline
 from plaintree.cluster.training import settle
+from plaintree.data.table import Table
 from plaintree.data.target import as_target
 from plaintree.model import Model, run_course
 from plaintree.settings import AUTO_SETTINGS, Settings
@@ -39,13 +40,14 @@ def learn_from_collections(
 
 def learn_on(
     crew: Crew,
-    outline: Outline,
+    outline: Table,
     y: Any,
     weights: Any,
     settings: Settings,
     pruning_data: tuple[Any, ...] | None,
 ) -> Model:
     """From columns that are stored on the workers."""
+    assert isinstance(outline, Outline)
     is_auto = settings.algorithm == "auto" and pruning_data is None
     if is_auto:
         chosen = {name: getattr(settings, name) for name in AUTO_SETTINGS}

@@ -53,17 +53,7 @@ def load(crew: Crew, X: Any, beside: list[Any], label: str) -> tuple[Outline, li
         )
         for at, partition in enumerate(partitions)
     ]
-    futures = crew.client.compute(tasks, optimize_graph=False)
-    try:
-        for count, future in enumerate(futures):
-            crew.progress("Reading", count / len(futures))
-            if not future.done():
-                crew.watching(future.exception)
-            if future.status == "error":
-                future.result()
-        dealt: list[_Dealt] = crew.watching(lambda: crew.client.gather(futures))
-    finally:
-        crew.client.cancel(futures)
+    dealt: list[_Dealt] = crew.compute(tasks, "Reading")
     n_rows = sum(part.n_rows for part in dealt)
     check_shape(n_rows, len(homes))
     crew.progress("Storing columns", 0)

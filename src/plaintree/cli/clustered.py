@@ -1,0 +1,91 @@
+"""`--cluster`, for `fit` and `predict`. Dask is imported only when it is given."""
+
+import argparse
+import gc
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from plaintree.cli.inputs import options_from
+from plaintree.errors import SettingError
+from plaintree.extras import import_extra
+from plaintree.files.notes import Notes
+from plaintree.output import STANDARD_STREAM, check_output
+from plaintree.progress import progress_line
+
+if TYPE_CHECKING:
+    from plaintree.cluster.crew import Crew
+    from plaintree.cluster.files import Files
+    from plaintree.model import Model
+
+_log = logging.getLogger("plaintree")
+
+
+def add_cluster_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cluster",
+        metavar="ADDRESS",
+        help="work on a Dask scheduler's workers, or on local ones ('local'); DATA can then be 'data/*.parquet'",
+    )
+
+
+def _files(arguments: argparse.Namespace) -> "Files":
+    for module in ("distributed", "dask.dataframe"):
+        import_extra(module, "dask", "--cluster")
+    from plaintree.cluster.files import Files
+
+    gc.enable()  # Dask makes cycles.
+    return Files.named(arguments.data)
+
+
+def fit_on_cluster(arguments: argparse.Namespace) -> "Model":
+    files = _files(arguments)
+    from plaintree.cli.learning import pruning_rows, settings_from
+    from plaintree.cluster.connection import LOCAL, connected
+    from plaintree.cluster.crew import with_crew
+    from plaintree.cluster.files import load_files
+    from plaintree.cluster.fit import learn_on
+
+    check_output(arguments.output, *files.paths)
+    files.check_columns()
+    options = options_from(arguments)
+
+    def work(crew: "Crew") -> "Model":
+        data, is_classification = load_files(crew, files, options)
+        arguments.training_target = data.y.feature
+        return learn_on(
+            crew, *data, settings_from(arguments, is_classification), pruning_rows(arguments, data)
+        )
+
+    n_jobs = getattr(arguments, "n_jobs", None)
+    with connected(arguments.cluster, n_jobs) as client, progress_line() as progress:
+        return with_crew(client, work, None if arguments.cluster == LOCAL else n_jobs, progress)
+
+
+def predict_on_cluster(arguments: argparse.Namespace, predict: Callable[[Path, Path], Notes]) -> None:
+    """Each file is one task, which writes its rows with their predictions to a file of the same name."""
+    files, folder = _files(arguments), arguments.output
+    from plaintree.cluster.connection import connected
+    from plaintree.cluster.files import for_each_file
+
+    if folder is None or str(folder) == STANDARD_STREAM or folder.is_file() or arguments.json:
+        raise SettingError(
+            "With --cluster, predictions go to a folder, a file for each input. Set -o FOLDER."
+        )
+    root = next(
+        parent for parent in files.paths[0].parents if all(parent in path.parents for path in files.paths)
+    )
+    outputs = [folder.absolute() / path.relative_to(root) for path in files.paths]
+    inputs = {path.resolve() for path in (*files.paths, arguments.model)}
+    if any(output.resolve() in inputs for output in outputs):
+        raise SettingError(f"The predictions would overwrite an input in {folder}. Name another folder.")
+    with connected(arguments.cluster) as client, progress_line() as progress:
+        for output in outputs:
+            output.parent.mkdir(parents=True, exist_ok=True)
+        found = for_each_file(client, predict, files.paths, outputs, progress)
+    notes = Notes()
+    for text in (text for own in found for text in own):
+        notes.add(text)
+    notes.report()
+    _log.info("Saved the predictions to %d file(s) in %s.", len(outputs), folder)
