@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -29,8 +30,6 @@ import psutil  # noqa: E402
 
 from plaintree.cluster import connection, crew, member  # noqa: E402
 from plaintree.cluster.store import Store  # noqa: E402
-
-pytestmark = pytest.mark.xdist_group("cluster")
 
 ID3, C45, CART, SURROGATES = LEARNERS[0], LEARNERS[1], LEARNERS[2], LEARNERS[3]
 REGRESSION, MEDIANS = ("cart", "squared_error", "learned"), ("cart", "absolute_error", "surrogate")
@@ -56,7 +55,7 @@ def cut_up(data, sizes=(0, 1, 70, 0)):
     """Partitions of these sizes, and one with the rest."""
     data = pd.Series(data) if isinstance(data, np.ndarray) else data
     bounds = [0, *np.cumsum(sizes), len(data)]
-    return from_parts([data.iloc[start:stop] for start, stop in zip(bounds, bounds[1:], strict=False)])
+    return from_parts([data.iloc[start:stop] for start, stop in pairwise(bounds)])
 
 
 def from_parts(parts):
@@ -138,7 +137,7 @@ def test_error_based_pruning_raises_subtrees_alike(client):
 
 @pytest.mark.parametrize("learner", [C45, REGRESSION], ids="-".join)
 def test_cross_validation(client, learner):
-    model, expected = check(learner, 3, pruning="cv", cv_folds=3)
+    model, expected = check(learner, 31, pruning="cv", cv_folds=3)
     np.testing.assert_array_equal(model.pruning_table_.alphas, expected.pruning_table_.alphas)
     np.testing.assert_allclose(model.pruning_table_.errors, expected.pruning_table_.errors, rtol=1e-12)
 
@@ -165,7 +164,7 @@ def mixed_parts():
                 "declared": pd.Categorical(random.choice(["m", f"k{5 - number}"], size)),
                 "count": random.integers(0, 4, size) + (0.0 if number == 2 else 0),
                 "huge": 2**60 + random.integers(0, 50, size),
-                "when": days + pd.Timedelta(hours=number == 3),
+                "when": days + pd.Timedelta(hours=number // 3),
                 "flag": pd.array(random.choice([True, False, None][: number + 1], size), "boolean"),
                 "size": random.choice(["S", "M", "L"][: number + 1], size).astype(object),
                 "x": random.normal(size=size),
@@ -236,10 +235,6 @@ def test_predictions_are_lazy_and_keep_the_index(client):
     np.testing.assert_array_equal(numbers.predict_proba(da.from_array(rows, 40)), numbers.predict_proba(rows))
 
 
-def n_members(client):
-    return sum(client.run(lambda: len(member._members)).values())
-
-
 def test_mistakes_are_named_and_leave_nothing_on_the_workers(client):
     frame = pd.concat(mixed_parts())
     X, y = cut_up(frame.drop(columns="y")), frame["y"]
@@ -249,7 +244,7 @@ def test_mistakes_are_named_and_leave_nothing_on_the_workers(client):
         CARTClassifier().fit(X[X["x"] > 99], y[:0])
     with pytest.raises(PlaintreeError, match="leaves out its level 'L'"):
         CARTClassifier(ordered={"size": ["S", "M"]}).fit(X, y)
-    assert n_members(client) == 0
+    assert not any(client.run(lambda: len(member._members)).values())
 
 
 def test_too_little_memory_is_refused(client, monkeypatch):

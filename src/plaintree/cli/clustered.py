@@ -26,7 +26,7 @@ def add_cluster_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cluster",
         metavar="ADDRESS",
-        help="work on a Dask scheduler's workers, or on local ones ('local'); DATA can then be 'data/*.parquet'",
+        help="a Dask scheduler to work on, or local; DATA can then be many files, as in 'data/*.parquet'",
     )
 
 

@@ -1,6 +1,5 @@
 """Turns Dask's partitions of rows into whole columns, each on one worker."""
 
-import asyncio
 import uuid
 from typing import Any, NamedTuple
 
@@ -105,8 +104,7 @@ def _deal(fit: str, boxed: _Boxed, partition: Any, beside: list[list[Any]]) -> _
         pieces = {
             at: _detached(cells[:, at]) for at, home in enumerate(boxed.homes) if home.address == address
         }
-        call = ask(worker, fit, address, _receive, (name, pieces))
-        asyncio.run_coroutine_threadsafe(call, worker.loop.asyncio_loop).result()
+        ask(worker, fit, address, _receive, name, pieces)
     return _Dealt(name, len(partition), [list(map(_detached, pieces)) for pieces in beside])
 
 

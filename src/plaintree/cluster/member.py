@@ -4,8 +4,9 @@ import asyncio
 import pickle
 import shutil
 import tempfile
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _LEASE_SECONDS = 5
+_PATIENCE_SECONDS = 0.2
 
 
 @dataclass
@@ -35,16 +37,25 @@ class _Parcel:
 
 # By address and fit, because several workers can share a process.
 _members: dict[tuple[str, str], "Member"] = {}
+_ended: deque[str] = deque(maxlen=100)
 
 
-async def ask(worker: Any, fit: str, address: str, function: Callable[..., Any], arguments: Any) -> Any:
-    """Run `function(member, *arguments)` on the worker at `address`."""
-    if address == worker.address:
-        return await asyncio.to_thread(function, _members[address, fit], *arguments)
-    answer = await worker.rpc(address).plaintree(
-        parcel=to_serialize(_Parcel((address, fit, function, arguments)))
-    )
-    return answer.content
+def ask(worker: Any, fit: str, address: str, function: Callable[..., Result], *arguments: Any) -> Result:
+    """Run `function(member, *arguments)` on the worker at `address`. Not for the event loop's thread."""
+    if address == worker.address and fit not in _ended:
+        return function(_members[address, fit], *arguments)
+
+    async def call() -> Result:
+        parcel = to_serialize(_Parcel((address, fit, function, arguments)))
+        return (await worker.rpc(address).plaintree(parcel=parcel)).content
+
+    # Dask would go on trying to reach a dead worker long after the client has started again.
+    answer = asyncio.run_coroutine_threadsafe(call(), worker.loop.asyncio_loop)
+    while fit not in _ended:
+        if wait([answer], _PATIENCE_SECONDS).done:
+            return answer.result()
+    answer.cancel()
+    raise ConnectionAbortedError("The fit has ended.")
 
 
 async def _answer(parcel: _Parcel) -> Any:
@@ -63,7 +74,6 @@ class Member:
         self.worker, self.fit, self.address = worker, fit, worker.address
         self.memory_limit: int | None = worker.memory_manager.memory_limit
         self.store = Store(Path(tempfile.mkdtemp(dir=worker.local_directory)), self.memory_limit)
-        self._loop = asyncio.get_running_loop()
         self._exits = ExitStack()
         self._exits.callback(shutil.rmtree, self.store.folder, ignore_errors=True)
         self.threads = self._exits.enter_context(Workers(n_jobs or worker.state.nthreads, 1 << 40))
@@ -72,12 +82,7 @@ class Member:
         self._exits.callback(self._thread.shutdown, wait=False, cancel_futures=True)
 
     def ask(self, address: str, function: Callable[..., Result], *arguments: Any) -> Result:
-        if self.threads.is_cancelled:
-            raise ConnectionAbortedError("The fit has ended.")
-        if address == self.address:
-            return function(self, *arguments)
-        call = ask(self.worker, self.fit, address, function, arguments)
-        return asyncio.run_coroutine_threadsafe(call, self._loop).result()
+        return ask(self.worker, self.fit, address, function, *arguments)
 
     async def obey(self, order: bytes) -> bytes:
         def run() -> bytes:
@@ -87,7 +92,7 @@ class Member:
             except Exception as error:  # The client raises it, so the worker need not log it.
                 return pickle.dumps((None, error))
 
-        return await self._loop.run_in_executor(self._thread, run)
+        return await asyncio.get_running_loop().run_in_executor(self._thread, run)
 
     def leave(self) -> None:
         del _members[self.address, self.fit]
@@ -100,6 +105,7 @@ def _watch(worker: Any, fit: str, lease: str) -> None:
     if member and lease in worker.data:
         asyncio.get_running_loop().call_later(_LEASE_SECONDS, _watch, worker, fit, lease)
     elif member:
+        _ended.append(fit)
         member.leave()
 
 
@@ -116,5 +122,6 @@ async def obey(fit: str, order: bytes, dask_worker: Any) -> bytes:
 
 
 async def leave(fit: str, dask_worker: Any) -> None:
+    _ended.append(fit)
     if member := _members.get((dask_worker.address, fit)):
         member.leave()
