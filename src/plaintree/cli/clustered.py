@@ -48,6 +48,7 @@ def fit_on_cluster(arguments: argparse.Namespace) -> "Model":
     from plaintree.cluster.fit import learn_on
 
     check_output(arguments.output, *files.paths)
+    files = files.without_empty()
     files.check_columns()
     options = options_from(arguments)
 
@@ -73,11 +74,12 @@ def predict_on_cluster(arguments: argparse.Namespace, predict: Callable[[Path, P
         raise SettingError(
             "With --cluster, predictions go to a folder, a file for each input. Set -o FOLDER."
         )
+    inputs = {path.resolve() for path in (*files.paths, arguments.model)}
+    files = files.without_empty()
     root = next(
         parent for parent in files.paths[0].parents if all(parent in path.parents for path in files.paths)
     )
     outputs = [folder.absolute() / path.relative_to(root) for path in files.paths]
-    inputs = {path.resolve() for path in (*files.paths, arguments.model)}
     if any(output.resolve() in inputs for output in outputs):
         raise SettingError(f"The predictions would overwrite an input in {folder}. Name another folder.")
     with connected(arguments.cluster) as client, progress_line() as progress:

@@ -3,9 +3,11 @@
 import argparse
 import sys
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
+from plaintree.cli.clustered import add_cluster_option, predict_on_cluster
 from plaintree.cli.inputs import add_file_options, options_from
 from plaintree.cli.printing import add_json_option
 from plaintree.data.table import Table, level_text
@@ -37,20 +39,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--proba", action="store_true", help="add each class's probability")
     parser.add_argument("--why", action="store_true", help="add the reason for each prediction")
+    add_cluster_option(parser)
     add_json_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     path = None if str(arguments.output) == STANDARD_STREAM else arguments.output
-    check_output(path, arguments.data, arguments.model)
-    suffix = suffix_of(path) if path else ".json" if arguments.json else ".csv"
-    if arguments.json and suffix not in (".json", ".jsonl", ".ndjson"):
-        raise SettingError(f"--json does not fit the name {path}. End it in .json or .jsonl.")
+    if not arguments.cluster:
+        check_output(path, arguments.data, arguments.model)
     tree = load_model(arguments.model).tree
     if arguments.proba and tree.outcome.classes is None:
         raise SettingError("--proba needs a model of classes, and this one predicts numbers.")
+    if arguments.cluster:
+        predict_on_cluster(arguments, partial(_predict, tree, arguments))
+        return
+    notes = _predict(tree, arguments, arguments.data, path)
+    if path:
+        notes.add(f"Saved the predictions to {path}.")
+    sys.stdout.flush()
+    notes.report()
+
+
+def _predict(tree: Tree, arguments: argparse.Namespace, source: Path, path: Path | None) -> Notes:
+    suffix = suffix_of(path) if path else ".json" if arguments.json else ".csv"
+    if arguments.json and suffix not in (".json", ".jsonl", ".ndjson"):
+        raise SettingError(f"--json does not fit the name {path}. End it in .json or .jsonl.")
     options, notes = options_from(arguments), Notes()
-    with open_grid(arguments.data, options, notes) as grid:
+    with open_grid(source, options, notes) as grid:
         batches = read_in_batches(grid, tree, options, notes)
         batches = chain(list(islice(batches, _BATCHES_AHEAD)), batches)
         is_typed = suffix in TYPED_SUFFIXES
@@ -71,13 +86,11 @@ def run(arguments: argparse.Namespace) -> None:
         output = Output(names, columns(), [*types, *added.values()])
         if path:
             write_file(output, path)
-            notes.add(f"Saved the predictions to {path}.")
         elif arguments.json:
             write_json(output, sys.stdout, as_array=True)
         else:
             write_csv(output, sys.stdout)
-    sys.stdout.flush()
-    notes.report()
+    return notes
 
 
 def _added_columns(tree: Tree, arguments: argparse.Namespace) -> dict[str, str]:

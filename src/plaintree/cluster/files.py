@@ -57,10 +57,22 @@ class Files(NamedTuple):
                     f"{path} and {self.paths[0]} differ in the column(s) {listed(sorted(different))}."
                 )
 
+    def without_empty(self) -> "Files":
+        """Dask and Spark write a Parquet file even for a partition with no rows."""
+        paths = [path for path in self.paths if not _is_empty(path)]
+        return self._replace(paths=paths or self.paths)
+
     @contextmanager
     def opened(self) -> Iterator[Grid]:
         with tempfile.TemporaryDirectory(prefix="plaintree-", ignore_cleanup_errors=True) as folder:
             yield parquet_grid(self.paths, self.label, Path(folder))
+
+
+def _is_empty(path: Path) -> bool:
+    try:
+        return not pyarrow.parquet.read_metadata(path).num_rows
+    except pyarrow.ArrowInvalid:
+        return False
 
 
 def _names_in(path: Path) -> set[str]:
