@@ -13,7 +13,7 @@ from plaintree.cluster.member import Member
 from plaintree.cluster.outline import Outline, Packed
 from plaintree.data.table import Array, Table
 from plaintree.grow.grower import Grower, column_blocks
-from plaintree.grow.sorting import _sort_columns, empty_rows, sort_rows
+from plaintree.grow.sorting import empty_rows, sort_columns, sort_rows
 from plaintree.grow.task import Engine, Task
 from plaintree.grow.thresholds import set_thresholds
 from plaintree.kernels import layout
@@ -77,7 +77,7 @@ class Block:
             column, words = member.store[outline.homes[own[index]].key], rows.words[index : index + 1]
             if is_wanted is not None:
                 column = column._replace(is_declared=True).take(is_wanted)
-            _sort_columns(Table([column], n_rows), slice(0, 1), words)
+            sort_columns(Table([column], n_rows), slice(0, 1), words)
             if len(rows.residual):
                 renumber(words, rows.place, words, steps=rows.words.size)
 

@@ -46,11 +46,11 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def path_literal(path: Path, scratch: Path) -> str:
+def path_literal(path: Path, scratch: Path, other_name: str = "alias") -> str:
     """An absolute path is no URL. One that DuckDB would take for a pattern is reached by another name."""
     path = path.absolute()
     if any(re.search(r"[*?\[\]{}\\\ud800-\udfff]", part) for part in path.parts[1:]):
-        alias = scratch / "alias"
+        alias = scratch / other_name
         if not alias.exists():
             try:
                 alias.symlink_to(path)

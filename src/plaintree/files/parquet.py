@@ -28,8 +28,11 @@ _ZONED = "TIMESTAMP WITH TIME ZONE"
 _ROWS_PER_FETCH = 2048
 
 
-def parquet_grid(path: Path, label: str, scratch: Path) -> Grid:
-    source = f"read_parquet({path_literal(path, scratch)}, hive_partitioning = false)"
+def parquet_grid(path: Path | list[Path], label: str, scratch: Path) -> Grid:
+    """Several files are read as one, each column in a type that holds the values of them all."""
+    paths = [path] if isinstance(path, Path) else path
+    listed = ", ".join(path_literal(one, scratch, f"alias{at}") for at, one in enumerate(paths))
+    source = f"read_parquet([{listed}], hive_partitioning = false, union_by_name = {len(paths) > 1})"
     with _reading(label, scratch) as connection:
         described = connection.sql(f"DESCRIBE FROM {source}").fetchall()
         check_shape(connection.sql(f"SELECT count(*) FROM {source}").fetchall()[0][0], len(described))

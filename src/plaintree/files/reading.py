@@ -60,23 +60,27 @@ def target_of(tree: "Tree") -> Feature:
 def read_afresh(path: FilePath, options: ReadOptions) -> Dataset:
     notes = Notes()
     with open_grid(path, options, notes) as grid:
-        ignored = find_names(options.ignore, grid.names)
-        weight = options.weight and grid.names[find_position(options.weight, grid.names)]
-        target = _find_target(grid, options.target, ignored | {weight})
-        if target in ignored or weight in ignored or target == weight:
-            raise SettingError("The target, the weight and the ignored columns must all be different.")
-        wanted = _stated_kinds(grid, options)
-        kept = find_names(options.keep, grid.names) | wanted.keys()
-        if weight:
-            wanted[weight] = Feature(weight)
-        features = grid.declared | wanted
-        if options.task == "regression":
-            features[target] = Feature(target)
-        elif options.task and not features.get(target, Feature(target)).has_levels:
-            features[target] = Feature(target, Kind.CATEGORY)
-        by_position = {at: features.get(name) for at, name in enumerate(grid.names) if name not in ignored}
-        columns = _read_columns(grid, _readers(grid, options, notes, by_position, is_fresh=True))
-        _check_weights(grid, columns, weight, target)
+        return read_grid(grid, options, notes)
+
+
+def read_grid(grid: Grid, options: ReadOptions, notes: Notes) -> Dataset:
+    ignored = find_names(options.ignore, grid.names)
+    weight = options.weight and grid.names[find_position(options.weight, grid.names)]
+    target = find_target(grid, options.target, ignored | {weight})
+    if target in ignored or weight in ignored or target == weight:
+        raise SettingError("The target, the weight and the ignored columns must all be different.")
+    wanted = _stated_kinds(grid, options)
+    kept = find_names(options.keep, grid.names) | wanted.keys()
+    if weight:
+        wanted[weight] = Feature(weight)
+    features = grid.declared | wanted
+    if options.task == "regression":
+        features[target] = Feature(target)
+    elif options.task and not features.get(target, Feature(target)).has_levels:
+        features[target] = Feature(target, Kind.CATEGORY)
+    by_position = {at: features.get(name) for at, name in enumerate(grid.names) if name not in ignored}
+    columns = _read_columns(grid, _readers(grid, options, notes, by_position, is_fresh=True))
+    _check_weights(grid, columns, weight, target)
     left_out = {}
     for index, column in enumerate(columns):
         is_unnamed = column.name in grid.unnamed and len(grid.unnamed) < len(grid.names)
@@ -107,7 +111,7 @@ def _check_weights(grid: Grid, columns: list[Column], weight: str | None, target
             )
 
 
-def _find_target(grid: Grid, given: str | None, taken: set[Any]) -> str:
+def find_target(grid: Grid, given: str | None, taken: set[Any]) -> str:
     if given:
         return grid.names[find_position(given, grid.names)]
     free = [name for name in grid.names if name not in taken and not PANDAS_INDEX.fullmatch(name)]

@@ -38,7 +38,7 @@ def sort_rows(data: TrainingSet, workers: Workers, by_target: bool) -> Rows:
 
     def sort(columns: tuple[int, int]) -> None:
         words = rows.words[slice(*columns)]
-        _sort_columns(table, slice(*columns), words)
+        sort_columns(table, slice(*columns), words)
         if by_target:
             renumber(words, rows.place, words, steps=data.n_cells)
         workers.progress("Sorting", columns[1] / len(table.columns))
@@ -63,7 +63,7 @@ def select_rows(rows: Rows, is_wanted: Array, workers: Workers) -> Rows:
     return selected
 
 
-def _sort_columns(table: Table, columns: slice, words: Array) -> None:
+def sort_columns(table: Table, columns: slice, words: Array) -> None:
     steps = table.n_rows * len(table.columns)
     if table.matrix is not None:
         unfinished = _sort_floats(table.matrix[:, columns], words, steps).tolist()
