@@ -3,6 +3,7 @@
 import datetime as dt
 import logging
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -284,7 +285,7 @@ def run(capsys, tmp_path, monkeypatch):
         returned = main([str(word) for word in words])
         out, err = capsys.readouterr()
         assert returned == status, err
-        return out, err
+        return out, re.sub(r".*: \d+%\n", "", err)  # Without the progress.
 
     return run
 

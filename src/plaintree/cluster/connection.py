@@ -4,17 +4,21 @@ import functools
 import hashlib
 import logging
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from plaintree.errors import PlaintreeError
 from plaintree.extras import import_extra
 from plaintree.workers import count_threads
 
 distributed = import_extra("distributed", "dask", "Working on a cluster")
+
+Result = TypeVar("Result")
 
 LOCAL = "local"
 CONNECT_SECONDS = 10
@@ -42,7 +46,9 @@ def connected(address: str, n_jobs: int | None = None) -> Iterator[Any]:
             yield stack.enter_context(distributed.Client(_local_cluster(stack, count_threads(n_jobs))))
             return
         try:
-            client = distributed.Client(address, timeout=CONNECT_SECONDS)
+            # Dask's own limit does not cover a port that accepts the call and then says nothing.
+            starting = in_background(lambda: distributed.Client(address, timeout=CONNECT_SECONDS))
+            client = starting.result(CONNECT_SECONDS)
         except (OSError, ValueError) as error:
             cause = f" ({error})" if isinstance(error, ValueError) else ""
             raise ClusterError(
@@ -55,7 +61,7 @@ def connected(address: str, n_jobs: int | None = None) -> Iterator[Any]:
 def _local_cluster(stack: ExitStack, n_workers: int) -> Any:
     import dask
 
-    # A signal handler cannot reach worker processes, so Ctrl-C would make each of them log its own end.
+    # The command reports what goes wrong, in one line.
     logger = logging.getLogger("distributed")
     stack.callback(logger.setLevel, logger.level)
     logger.setLevel(logging.CRITICAL)
@@ -70,6 +76,8 @@ def _local_cluster(stack: ExitStack, n_workers: int) -> Any:
             scheduler_kwargs={"dashboard": False},
             worker_dashboard_address=None,
             silence_logs=logging.CRITICAL,
+            # Ctrl-C reaches the whole process group, but it is for the client to end the workers.
+            preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
         )
     )
 
@@ -102,3 +110,17 @@ def check_releases(client: Any) -> None:
             raise ClusterError(
                 f"{process} has {text}, but this is {own}. Install the same one everywhere, and restart them."
             )
+
+
+def in_background(action: Callable[[], Result]) -> Future[Result]:
+    """In a thread that nothing waits for at exit."""
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(action())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome

@@ -2,16 +2,15 @@
 
 import logging
 import pickle
-import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextlib import suppress
 from typing import Any, TypeVar
 
 from plaintree.cluster import member
-from plaintree.cluster.connection import ClusterError, check_releases
+from plaintree.cluster.connection import ClusterError, check_releases, in_background
 from plaintree.errors import PlaintreeError
 from plaintree.workers import Progress
 
@@ -56,7 +55,7 @@ class Crew:
         def leave() -> None:
             self.client.run(member.leave, self.fit, on_error="ignore")
 
-        wait([_in_background(leave)], _NOTICE_SECONDS)
+        wait([in_background(leave)], _NOTICE_SECONDS)
 
     def call(
         self, function: Callable[..., Result], *arguments: Any, on: Iterable[str] | None = None
@@ -84,7 +83,7 @@ class Crew:
 
     def watching(self, action: Callable[[], Result]) -> Result:
         """Calls to a dead worker can take minutes to fail, so the scheduler is asked who is alive."""
-        outcome = _in_background(action)
+        outcome = in_background(action)
         while not wait([outcome], _WATCH_SECONDS).done:
             self.check()
         return outcome.result()
@@ -139,17 +138,3 @@ def _comes_true(condition: Callable[[], object], seconds: float) -> bool:
             return False
         time.sleep(_WATCH_SECONDS / 5)
     return True
-
-
-def _in_background(action: Callable[[], Result]) -> Future[Result]:
-    """In a thread that nothing waits for at exit."""
-    outcome: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(action())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return outcome
