@@ -60,12 +60,14 @@ def xgboost_exact(X, y, criterion, max_depth):
 
 
 def lightgbm_binned(X, y, criterion, max_depth):
+    """It needs a number of leaves, and slows with a needlessly large one, so it is given ours."""
     import lightgbm
 
     model = lightgbm.LGBMRegressor(
         n_estimators=1,
         max_depth=max_depth or -1,
-        num_leaves=2**max_depth if max_depth else min(len(y), 131_072),
+        num_leaves=2**max_depth if max_depth else min(plaintree(X, y, criterion)[1], 131_072),
+        histogram_pool_size=4096,
         learning_rate=1,
         min_child_samples=1,
         min_child_weight=0,
