@@ -142,3 +142,28 @@ def test_the_cost_of_loans(corpus):
     )
     assert np.mean([LOAN_COSTS.get(pair, 0) for pair in zip(y, predicted, strict=True)]) < 0.57
     assert leaves <= 10
+
+
+@both
+def test_a_column_of_many_meaningless_levels_is_left_out(auto, criterion):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": random.random(1500), "code": random.integers(0, 500, 1500).astype(str)})
+    y = (X["x"] > 0.5) + random.normal(size=1500) * 0.7
+    model = auto().fit(X, y if criterion == "squared_error" else y > 0.5)
+    assert model.feature_importances_.tolist() == [1, 0]
+    assert "'code'" in model.history_
+
+
+def test_a_lookup_table_is_learnt_whole():
+    random = np.random.default_rng(0)
+    codes = random.integers(0, 40, 1000)
+    X = pd.DataFrame({"code": codes.astype(str)} | {name: random.random(1000) for name in "abc"})
+    y = random.normal(size=40)[codes]
+    assert AutoTreeRegressor().fit(X, y).score(X, y) > 0.9999
+
+
+def test_an_edit_on_other_rows_leaves_no_stale_answer():
+    X, y = loans()
+    flipped = y.map({"bad": "good", "good": "bad"})
+    model = AutoTreeClassifier().fit(X, y)
+    assert model.regrow(1, X, flipped).score(X, flipped) > model.score(X, y) - 0.05

@@ -299,3 +299,14 @@ def test_an_impossible_edit_is_refused():
         model.force_split(0, "job", X, y, levels=["z"])
     with pytest.raises(DataError, match="no class 'fair'"):
         model.refresh(X, y.replace("bad", "fair"))
+
+
+def test_constraints_in_a_series_go_by_name(tmp_path):
+    X, y = loans()
+    CARTClassifier(monotonic_cst=pd.Series({"age": 1, "job": 0, "debt": -1})).fit(X, y).save(
+        tmp_path / "model.json"
+    )
+    assert_same_tree(
+        load(tmp_path / "model.json").fit(X, y).tree_,
+        CARTClassifier(monotonic_cst=[-1, 0, 1]).fit(X, y).tree_,
+    )

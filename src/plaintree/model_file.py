@@ -88,6 +88,10 @@ def _plain(value: Any) -> Any:
     """A setting as JSON. A dict becomes pairs, as its keys need not be text."""
     if hasattr(value, "columns") and hasattr(value, "index"):  # A cost matrix with labels.
         value = value.to_dict("index")
+    elif hasattr(value, "to_dict") and isinstance(
+        next(iter(value.index), 0), str
+    ):  # A Series by column name.
+        value = value.to_dict()
     if isinstance(value, Mapping):
         return {"pairs": [[_plain(key), _plain(item)] for key, item in value.items()]}
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):

@@ -9,6 +9,7 @@ from plaintree.auto.forest import Forest
 from plaintree.auto.lesson import Lesson, make_lesson, unevenness
 from plaintree.auto.lookahead import look_ahead
 from plaintree.auto.refine import refine, stump_for
+from plaintree.auto.screen import without_noise_levels
 from plaintree.data.table import Array
 from plaintree.data.training import TrainingSet
 from plaintree.grow.grower import Grower
@@ -16,6 +17,7 @@ from plaintree.grow.monotonic import make_monotonic
 from plaintree.grow.refill import counted, refill
 from plaintree.kernels.layout import BY_LOOKAHEAD, ON_EXTRA_ROWS
 from plaintree.prune.cost_complexity import WeakestLinks
+from plaintree.prune.cross_validation import MIN_ROWS, cross_validate
 from plaintree.prune.held_out import losses_of
 from plaintree.settings import Settings
 from plaintree.tree.surgery import graft, resplit
@@ -27,11 +29,16 @@ _LEAST_NOISE = 0.02
 _REAL_LEAF_PRICE = 2.5  # On real rows alone, which chance can fit: so many rows' loss.
 _ROWS_PER_EXACT_LEAF, _MOST_EXACT_LEAVES = 25, 32
 _PASSES = 2
+_FOLDS, _LARGE_TABLE = 5, 1_000_000
 
 
 def search(data: TrainingSet, settings: Settings, workers: Workers) -> tuple[Tree, list[str]]:
     """The tree, with the counts of the real rows, and sentences on how it was chosen."""
-    return _Search(data, settings, workers).run()
+    screened, names = without_noise_levels(data)
+    tree, notes = _Search(screened, settings, workers).run()
+    if names:
+        notes.append(f"Left out, as their many levels differ only by chance: {', '.join(map(repr, names))}.")
+    return tree, notes
 
 
 class _Search:
@@ -46,7 +53,7 @@ class _Search:
         self.random = np.random.default_rng(settings.random_state or 0)
         self.max_leaves = settings.max_leaf_nodes or math.inf
         self.max_depth = math.inf if settings.max_depth is None else settings.max_depth
-        is_share = isinstance(settings.min_samples_leaf, float)
+        is_share = not isinstance(settings.min_samples_leaf, int | np.integer)
         self.min_rows = math.ceil(settings.min_samples_leaf * (self.n_rows if is_share else 1))
 
     def run(self) -> tuple[Tree, list[str]]:
@@ -88,6 +95,10 @@ class _Search:
             notes = [*lookahead_notes, f"That tree was kept, as it beats {forest_text}."]
             return self._on_real_rows(direct, noise / mistake), notes
 
+        if (plain := self._plain_tree_if_better(noise)) is not None:
+            notes = [f"This is plain CART, as its cross-validated {measure} clearly beats {forest_text}."]
+            return self._on_real_rows(plain, noise / mistake), notes
+
         price = self._leaf_price(noise / mistake) * mistake
         lesson = make_lesson(data, forest, self.random)
         budget = f", within the budget of {self.max_leaves} leaves" if self.settings.max_leaf_nodes else ""
@@ -98,6 +109,21 @@ class _Search:
             *lookahead_notes,
             f"A leaf was kept only if it lowers the {measure} by {price:.2g}{budget}.",
         ]
+
+    def _plain_tree_if_better(self, noise: float) -> Tree | None:
+        """A forest is a poor teacher where the truth is a tree with little noise."""
+        limits = {
+            name: getattr(self.settings, name) for name in ("max_depth", "max_leaf_nodes", "random_state")
+        }
+        n_folds = _FOLDS if self.data.n_cells < _LARGE_TABLE else 2
+        settings = replace(
+            self.plain, cv_folds=n_folds, cv_rule="1se", min_samples_leaf=self.min_rows, **limits
+        )
+        if self.n_rows < MIN_ROWS:
+            return None
+        table = cross_validate(Grower(self.data, settings, self.workers.for_cells(self.data.n_cells)))
+        is_better = table.errors[table.chosen] + 2 * table.standard_errors[table.chosen] < noise
+        return table.tree(table.chosen) if is_better else None
 
     def _measure(self, tree: Tree) -> tuple[str, float]:
         """What the loss is called, and how much of it one plain mistake is."""

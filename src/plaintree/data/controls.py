@@ -67,6 +67,8 @@ def directions_of(constraints: Any, names: list[str], outcome: Outcome) -> Array
     """1, 0 or -1 by column, for the value or the second class. A named class is to grow likelier."""
     if constraints is None:
         return None
+    if hasattr(constraints, "to_dict"):  # A pandas Series.
+        constraints = constraints.to_dict()
     if not isinstance(constraints, Mapping):
         constraints = dict(enumerate(constraints))
         if len(constraints) != len(names):

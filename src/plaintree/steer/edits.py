@@ -108,8 +108,10 @@ def _recounted(tree: Tree, data: TrainingSet, settings: Settings) -> Tree:
     fresh.nodes["chosen_by"][is_changed & ~fresh.is_leaf & (fresh.nodes["chosen_by"] != FORCED)] = (
         ON_OTHER_ROWS
     )
-    # A search's answers rest on more than the counts, so they stay.
-    return replace(fresh, estimates=tree.answers[numbers]) if settings.algorithm == "auto" else fresh
+    if settings.algorithm != "auto":
+        return fresh
+    # A search's answers rest on more than the counts, so they stay where those have not changed.
+    return replace(fresh, estimates=np.where(is_changed[:, None], fresh.answers, tree.answers[numbers]))
 
 
 def _rows_at(tree: Tree, nodes: list[int], data: TrainingSet) -> list[TrainingSet]:
@@ -151,7 +153,7 @@ def _grow_below(
             "cp": None if {"pruning", "ccp_alpha"} & set(changes) else settings.cp,
         }
         for name in ("min_samples_split", "min_samples_leaf"):
-            if isinstance(getattr(settings, name), float):
+            if isinstance(getattr(settings, name), float | np.floating):
                 own[name] = min(getattr(settings, name) * data.table.n_rows / part.table.n_rows, 1.0)
         subtrees[node] = _grown(part, replace(settings, **own | changes))
         spare, weight_left = spare and spare - (subtrees[node].n_leaves - 1), weight_left - weight
