@@ -167,3 +167,24 @@ def test_an_edit_on_other_rows_leaves_no_stale_answer():
     flipped = y.map({"bad": "good", "good": "bad"})
     model = AutoTreeClassifier().fit(X, y)
     assert model.regrow(1, X, flipped).score(X, flipped) > model.score(X, y) - 0.05
+
+
+def test_real_rows_overrule_a_smeared_outlier():
+    random = np.random.default_rng(0)
+    X = random.random((1000, 4))
+    y = 10 * X[:, 0] + random.normal(size=1000) + 9999 * (np.arange(1000) == 0)
+    for node, _ in AutoTreeRegressor().fit(X, y).tree_.root.walk():
+        assert node.n_rows < 5 or abs(node.prediction - node.tree.values[node.id, 0]) <= node.spread * (
+            1 + 1e-9
+        )
+
+
+def test_two_rare_rows_are_not_taken_for_an_exact_rule():
+    model = AutoTreeClassifier().fit(np.random.default_rng(0).random((200, 3)), np.arange(200) < 2)
+    assert "fits every row" not in model.history_
+
+
+def test_smoothing_overturns_no_dear_decision():
+    X = np.random.default_rng(0).random((120, 2))
+    y = np.where(X[:, 0] > 0.5, "bad", "good")
+    assert AutoTreeClassifier(costs={"bad": 500}).fit(X, y).score(X, y) == 1

@@ -311,3 +311,38 @@ def test_a_long_fit_shows_progress_and_stops_on_ctrl_c(tmp_path):
         assert process.wait(timeout=30) == 130
         assert "Traceback" not in process.stderr.read()
     assert not (tmp_path / "model.json").exists()
+
+
+def test_evaluating_with_a_rare_or_weighted_class(run):
+    X, y = loans(120)
+    X.assign(loan=y.mask(y.index == 0, "rare")).to_csv("rare.csv", index=False)
+    options = (
+        "--algorithm",
+        "cart",
+        "--folds",
+        3,
+        "--class-weight",
+        "bad=10,rare=2",
+        "--cost",
+        "rare",
+        "good",
+        5,
+    )
+    assert (
+        run("evaluate", "rare.csv", *options, "--json")["baseline_accuracy"]
+        == y[1:].value_counts().max() / 120
+    )
+
+
+def test_evaluating_on_other_classes_is_refused(run, loan_file):
+    X, y = loans(60)
+    X.assign(loan=y.map({"bad": "p", "good": "q"})).to_csv("other.csv", index=False)
+    assert "tree's classes" in run(
+        "evaluate", loan_file, "--test", "other.csv", "--algorithm", "id3", status=2
+    )
+
+
+def test_a_pruning_option_implies_its_method(run, loan_file):
+    run("fit", loan_file, "--pruning-fraction", 0.5, "-o", "model.json")
+    assert load("model.json").pruning == "reduced_error"
+    assert "serves only" in run("fit", loan_file, "--pruning", "cv", "--confidence", 0.1, status=2)

@@ -167,3 +167,9 @@ def test_a_frame_that_is_one_matrix_still_matches_by_name():
     model = CARTRegressor(pruning=None).fit(X, X["a"] - X["c"])
     for frame in (X, X[::-1], X.iloc[:, ::-1], X.iloc[:, ::-1].copy(), X[:3]):
         np.testing.assert_array_equal(model.predict(frame), frame["a"] - frame["c"])
+
+
+def test_score_takes_the_targets_that_fit_takes():
+    X = pd.DataFrame({"a": np.arange(9.0)})
+    for y in (pd.cut(X["a"], 3), (X["a"] > 4).astype(object), (X["a"] // 3 / 2).astype("category")):
+        assert CARTClassifier().fit(X, y).score(X, y) == 1

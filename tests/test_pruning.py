@@ -279,3 +279,14 @@ def test_a_perfect_surrogate_is_kept_and_credited():
     assert model.predict({"first": [None, None], "twin": ["p", None]}).tolist() == ["a", "b"]
     assert model.feature_importances_.tolist() == [0.5, 0.5]
     assert "{if missing: twin = p}" in str(model.tree_)
+
+
+def test_only_the_ratios_of_class_weights_count():
+    X, values = noisy_numbers()
+    even = C45Classifier(class_weight={False: 10, True: 10}).fit(X, values > 0.5)
+    assert even.get_n_leaves() == C45Classifier().fit(X, values > 0.5).get_n_leaves()
+
+
+def test_regrowing_after_an_alpha_of_zero_still_prunes():
+    X, values = noisy_numbers()
+    assert CARTClassifier().fit(X, X[:, 0] > 0).regrow(0, X, values > 0.5).get_n_leaves() < 20

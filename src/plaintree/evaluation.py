@@ -1,16 +1,18 @@
 """How well trees do on rows that they were not grown on, by scikit-learn's splitters and metrics."""
 
 import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn import metrics, model_selection
 
+from plaintree.data.controls import cost_matrix
 from plaintree.data.labelled import Labelled
 from plaintree.data.table import Array, level_text, match_levels
 from plaintree.data.target import as_target, as_weights
+from plaintree.data.training import row_weights
 from plaintree.errors import DataError, SettingError
 from plaintree.model import learn
 from plaintree.settings import Settings
@@ -21,7 +23,7 @@ from plaintree.workers import Progress
 @dataclass(frozen=True)
 class ClassScores:
     accuracy: float
-    baseline_accuracy: float  # Of always answering the training rows' commonest class.
+    baseline_accuracy: float  # Of always answering these rows' commonest class.
     auc: float | None  # Each class against the rest, averaged. None if the rows have only one class.
     log_loss: float
     cost: float | None  # The mean for a row, if the trees have a cost matrix.
@@ -110,6 +112,8 @@ def score(trials: Iterable[tuple[Tree, Labelled]], method: str) -> Evaluation:
     weights = None
     if pairs[0][1].weights is not None:
         weights = np.concatenate([as_weights(data.weights, data.table.n_rows) for _, data in pairs])
+        if not weights.any():
+            raise DataError("Every row to evaluate on has a weight of zero.")
     is_regression = pairs[0][0].outcome.classes is None
     scores = _value_scores(pairs, weights) if is_regression else _class_scores(pairs, weights)
     leaves, depth = np.mean([(tree.n_leaves, tree.depth) for tree, _ in pairs], axis=0).tolist()
@@ -140,9 +144,37 @@ def _fit_and_score(
 
     for training_rows, test_rows in folds:
         training = data.take(training_rows)
-        tree = learn(training.table, training.y, settings, training.weights, pruning_data, report).tree
+        tree = learn(
+            training.table,
+            training.y,
+            _for_fold(settings, data, training),
+            training.weights,
+            pruning_data,
+            report,
+        ).tree
         trials.append((tree, data.take(test_rows)))
     return score(trials, method)
+
+
+def _for_fold(settings: Settings, data: Labelled, training: Labelled) -> Settings:
+    """Class names are checked against all the rows, as a fold may lack a rare class."""
+    if not settings.is_classification or (
+        settings.costs is None and not isinstance(settings.class_weight, Mapping)
+    ):
+        return settings
+    whole = as_target(data.y, True)
+    classes, present = (
+        np.asarray(target.outcome.classes).tolist() for target in (whole, as_target(training.y, True))
+    )
+    if settings.costs is not None:
+        kept = match_levels(present, classes)
+        costs = cost_matrix(settings.costs, whole.outcome)[np.ix_(kept, kept)]
+        settings = replace(settings, costs=costs if costs.any() else None)
+    if isinstance(settings.class_weight, Mapping):
+        row_weights(whole, None, settings.class_weight)
+        named = zip(settings.class_weight.items(), match_levels(settings.class_weight, present), strict=True)
+        settings = replace(settings, class_weight=dict(pair for pair, code in named if code >= 0))
+    return settings
 
 
 def _value_scores(trials: list[tuple[Tree, Labelled]], weights: Array | None) -> ValueScores:
@@ -171,16 +203,17 @@ def _class_scores(trials: list[tuple[Tree, Labelled]], weights: Array | None) ->
         answers = tree.router.answers(tree.router.code(data.table))
         shares = np.zeros((len(answers), len(classes)))
         shares[:, known] = answers
-        majority = np.full(len(answers), known[tree.values[0].argmax()])
+        if len(trials) == 1 and not np.isin(present, known).any():
+            raise DataError(f"None of the rows has one of the tree's classes, such as {classes[known[0]]!r}.")
         if tree.outcome.costs is not None:
             costs = 1 - np.eye(len(classes))
             costs[np.ix_(known, known)] = tree.outcome.costs
             decided = known[[tree.decide(answers), np.full(len(answers), tree.decisions[0])]]
             row_costs.append(costs[present[target.values.astype(np.intp)], decided])
-        parts.append((present[target.values.astype(np.intp)], known[tree.decide(answers)], majority, shares))
-    actual, predicted, majority, shares = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        parts.append((present[target.values.astype(np.intp)], known[tree.decide(answers)], shares))
+    actual, predicted, shares = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     cost, baseline_cost = np.average(np.hstack(row_costs), 1, weights).tolist() if row_costs else (None, None)
-    labels = np.arange(len(classes))
+    labels, majority = np.arange(len(classes)), np.full(len(actual), np.bincount(actual, weights).argmax())
     occurring = np.unique(actual if weights is None else actual[weights > 0])
     aucs = [
         metrics.roc_auc_score(actual == label, shares[:, label], sample_weight=weights)

@@ -42,7 +42,10 @@ class Model:
         """Another tree of the weakest-link sequence: by a limit on leaves, by alpha or by a rule."""
         if [leaves, alpha, rule].count(None) != 2:
             raise SettingError("Give exactly one of leaves, alpha and rule.")
-        if (leaves is not None and leaves < 1) or (alpha is not None and not alpha >= 0):
+        if any(
+            not (size is None or (isinstance(size, int | float | np.number) and size >= least))
+            for size, least in ((leaves, 1), (alpha, 0))
+        ):
             raise SettingError("leaves must be at least 1, and alpha at least 0.")
         table = self.pruning_table
         if table is not None:

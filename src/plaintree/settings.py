@@ -155,8 +155,9 @@ class Settings:
         for name, (is_valid, expectation) in _RANGES.items():
             if not is_valid(getattr(self, name)):
                 raise SettingError(f"{name} must be {expectation}, not {getattr(self, name)!r}.")
-        if self.costs is not None and not self.is_classification:
-            raise SettingError("costs are for classes, so they cannot serve a regression tree.")
+        for name in ("costs", "class_weight"):
+            if getattr(self, name) is not None and not self.is_classification:
+                raise SettingError(f"{name} is for classes, so it cannot serve a regression tree.")
         if self.cp is not None and self.ccp_alpha is not None:
             raise SettingError("Give ccp_alpha or cp, not both: each sets the size of the tree.")
 

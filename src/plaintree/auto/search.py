@@ -27,7 +27,8 @@ from plaintree.workers import Workers
 _LEAF_PRICE, _VALUE_LEAF_PRICE = 0.039, 0.07  # Chosen by cross-validation on real data sets.
 _LEAST_NOISE = 0.02
 _REAL_LEAF_PRICE = 2.5  # On real rows alone, which chance can fit: so many rows' loss.
-_ROWS_PER_EXACT_LEAF, _MOST_EXACT_LEAVES = 25, 32
+_ROWS_PER_EXACT_LEAF, _MOST_EXACT_LEAVES = 15, 32
+_TELLING_ROWS = 5  # A leaf with fewer can be pure by chance.
 _PASSES = 2
 _FOLDS, _LARGE_TABLE = 5, 1_000_000
 
@@ -76,7 +77,13 @@ class _Search:
         direct = greedy
         if halves is not None:
             direct = self._fit(Lesson.of_real_rows(data), real_price, halves)
-        exact = [tree for tree in (greedy, direct) if not self._loss(tree) and tree.n_leaves <= most_exact]
+        exact = [
+            tree
+            for tree in (greedy, direct)
+            if not self._loss(tree)
+            and tree.n_leaves <= most_exact
+            and tree.nodes["n_rows"].min() >= _TELLING_ROWS
+        ]
         if exact:
             tree = min(exact, key=lambda tree: tree.n_leaves)
             notes = lookahead_notes if tree is direct else []
@@ -122,7 +129,8 @@ class _Search:
         if self.n_rows < MIN_ROWS:
             return None
         table = cross_validate(Grower(self.data, settings, self.workers.for_cells(self.data.n_cells)))
-        is_better = table.errors[table.chosen] + 2 * table.standard_errors[table.chosen] < noise
+        error = table.errors[table.chosen]
+        is_better = error + max(error, 2 * table.standard_errors[table.chosen]) < noise
         return table.tree(table.chosen) if is_better else None
 
     def _measure(self, tree: Tree) -> tuple[str, float]:
@@ -203,5 +211,14 @@ class _Search:
         if self.settings.is_classification:
             # No class is ever quite impossible. The same pull on every node keeps them in order.
             pull = min(error_rate, 1) / 8 + 1 / self.n_rows
-            answers = (1 - pull) * answers + pull * tree.answers[0]
-        return replace(tree, estimates=answers)
+            if (
+                costs := tree.outcome.costs
+            ) is not None:  # Or it would overturn decisions where a mistake is dear.
+                pull *= costs[costs > 0].min() / costs.max()
+            return replace(tree, estimates=(1 - pull) * answers + pull * tree.answers[0])
+        # The forest smears outliers and steps into their neighbourhood, so enough real rows overrule it.
+        is_telling = tree.nodes["n_rows"] >= _TELLING_ROWS
+        leeway = np.where(is_telling, tree.nodes["spread"], np.inf)[:, None]
+        tree = replace(tree, estimates=answers.clip(tree.values - leeway, tree.values + leeway))
+        tree = tree.cut(is_telling & (tree.nodes["spread"] == 0))
+        return tree if self.data.directions is None else make_monotonic(tree, self.data.directions)

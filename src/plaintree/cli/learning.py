@@ -8,12 +8,20 @@ from typing import Any
 
 from plaintree.cli.inputs import add_data_options, read_like
 from plaintree.data.labelled import Labelled
+from plaintree.errors import SettingError
 from plaintree.model import Model, learn, pruning_method
 from plaintree.progress import progress_line
 from plaintree.prune.cross_validation import MIN_ROWS
 from plaintree.settings import AUTO_SETTINGS, PRESETS, Settings
 
 _CART_SETTINGS = {"criterion", "missing", "max_surrogates", "ccp_alpha", "cp", "cv_folds", "cv_rule"}
+_METHODS = {
+    "confidence": "error",
+    "pruning_fraction": "reduced_error",
+    "pruning_data": "reduced_error",
+    "cv_folds": "cv",
+    "cv_rule": "cv",
+}
 _WAYS = {"up": 1, "down": -1}
 
 _log = logging.getLogger("plaintree")
@@ -130,8 +138,9 @@ def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     if "monotonic" in arguments:
         ways = (text.rpartition("=") for text in arguments.monotonic)
         chosen["monotonic_cst"] = {name: _WAYS.get(way, way) for name, _, way in ways}
-    if arguments.pruning_data:
-        chosen.setdefault("pruning", "reduced_error")
+    for name, method in _METHODS.items():
+        if getattr(arguments, name, None) is not None and chosen.setdefault("pruning", method) != method:
+            raise SettingError(f"--{name.replace('_', '-')} serves only --pruning {method}.")
     if chosen.get("pruning") == "none":
         chosen["pruning"] = None
     return chosen

@@ -65,7 +65,7 @@ def cost_matrix(costs: Any, outcome: Outcome) -> Array:
 
 def directions_of(constraints: Any, names: list[str], outcome: Outcome) -> Array | None:
     """1, 0 or -1 by column, for the value or the second class. A named class is to grow likelier."""
-    if constraints is None:
+    if constraints is None or outcome.n_classes == 1:
         return None
     if hasattr(constraints, "to_dict"):  # A pandas Series.
         constraints = constraints.to_dict()
@@ -88,4 +88,4 @@ def directions_of(constraints: Any, names: list[str], outcome: Outcome) -> Array
         raise SettingError(
             f"monotonic_cst needs two classes or a numeric target, not {outcome.n_classes} classes."
         )
-    return directions if directions.any() and outcome.n_classes != 1 else None
+    return directions if directions.any() else None

@@ -84,7 +84,9 @@ def row_weights(target: Target, sample_weight: Any, class_weight: Any) -> Array 
     if class_weight is not None and target.outcome.classes is not None:
         labels = target.values.astype(np.intp)
         factors = _class_factors(class_weight, target.outcome.classes, labels, weights)[labels]
+        total = len(labels) if weights is None else weights.sum()
         weights = factors if weights is None else weights * factors
+        weights = weights * (total / weights.sum()) if weights.any() else weights  # Only their ratios count.
     if weights is not None and not weights.any():
         raise DataError("Every row has a weight of zero: at least one weight must be non-zero.")
     return weights

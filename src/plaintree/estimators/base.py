@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import column_or_1d
 
 from plaintree.cluster import is_dask
-from plaintree.data.table import Array, Column
+from plaintree.data.convert import as_column
+from plaintree.data.table import Array, Column, level_text
 from plaintree.data.target import as_target
 from plaintree.errors import DataError
 from plaintree.estimators.drawing import Drawing
@@ -145,6 +147,13 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose class is predicted."""
+        if hasattr(y, "categories") or str(getattr(y, "dtype", "")) in ("category", "object"):
+            # scikit-learn cannot tell what kind of target intervals or boxed booleans are.
+            actual, predicted = (
+                list(map(level_text, labels))
+                for labels in (_as_array(as_column("y", y), True), self.predict(X))
+            )
+            return float(accuracy_score(actual, predicted, sample_weight=sample_weight))
         return super().score(X, _as_array(y, True), sample_weight)
 
     def predict_log_proba(self, X: Any) -> Array:

@@ -22,4 +22,7 @@ def load(path: FilePath) -> TreeEstimator:
     algorithm = "auto" if model.is_searched else settings.algorithm
     estimator = (_CLASSIFIERS if settings.is_classification else _REGRESSORS)[algorithm]
     names = [field.name for field in fields(estimator) if hasattr(settings, field.name)]
-    return estimator(**{name: getattr(settings, name) for name in names})._adopt(model)
+    chosen = {name: getattr(settings, name) for name in names}
+    if model.is_searched and settings.min_samples_leaf == settings.preset.min_samples_leaf:
+        del chosen["min_samples_leaf"]  # The default of the classic learner that stood in for the search.
+    return estimator(**chosen)._adopt(model)

@@ -27,7 +27,7 @@ from plaintree.prune.held_out import HeldOut, node_losses
 from plaintree.prune.pruned import Pruned
 from plaintree.settings import Settings
 from plaintree.tree.surgery import side_by_side
-from plaintree.tree.tree import Tree
+from plaintree.tree.tree import Tree, starts_of
 from plaintree.workers import Workers
 
 _TASKS_PER_THREAD = 3
@@ -185,6 +185,7 @@ class Growth:
     def _finish(self, task: Task) -> None:
         self._run_to_end(task, WHOLE_SUBTREES)
         task.release_rows()
+        task.shoot = task.shoot._replace(sites=task.seeds.copy())
         self._report(task)
 
     def _finish_all(self, tasks: list[Task]) -> None:
@@ -273,32 +274,28 @@ def column_blocks(task: Task, workers: Workers) -> list[tuple[int, int]]:
 
 
 def _join(tasks: list[Task], data: TrainingSet, has_surrogates: bool) -> Tree:
-    """The tasks' pieces as one tree, in which each seed stands in for its original."""
-    table, pieces = data.table, []
-    features = table.features
-    for task in tasks:
-        shoot, (n_nodes, n_tests, n_levels) = (
-            task.shoot,
-            task.focus[["n_nodes", "n_tests", "n_levels"]].item(),
-        )
-        arrays = shoot.nodes[:n_nodes], shoot.values[:n_nodes], shoot.tests[:n_tests], shoot.levels[:n_levels]
-        pieces.append(
-            Tree(
-                features,
-                data.target.outcome,
-                *arrays,
-                table.is_named,
-                data.weights is not None,
-                has_surrogates,
-            )
-        )
+    """The tasks' pieces as one tree, in which each seed stands in for its original.
+
+    The list is emptied on the way, so that at most two copies of a large tree exist at once.
+    """
+    shared = data.table.features, data.target.outcome
+    flags = data.table.is_named, data.weights is not None, has_surrogates
+    pieces = [Tree(*shared, *task.grown(), *flags) for task in tasks]
     if len(tasks) == 1:
+        tasks.clear()
         return pieces[0].renumbered()[0]
-    whole, starts = side_by_side(pieces)
-    first_nodes = dict(zip(tasks, starts.tolist(), strict=True))
-    stand_ins = np.arange(whole.n_nodes)
+    stand_ins = _stand_ins(tasks, [piece.n_nodes for piece in pieces])
+    tasks.clear()
+    whole, _ = side_by_side(pieces)
+    del pieces
+    return whole.renumbered(stand_ins)[0]
+
+
+def _stand_ins(tasks: list[Task], sizes: list[int]) -> Array:
+    first_nodes = dict(zip(tasks, starts_of(np.array(sizes)).tolist(), strict=True))
+    stand_ins = np.arange(sum(sizes))
     for task in tasks:
         if task.parent is not None:
             parent, originals = task.parent
             stand_ins[first_nodes[parent] + originals] = first_nodes[task] + np.arange(len(originals))
-    return whole.renumbered(stand_ins)[0]
+    return stand_ins

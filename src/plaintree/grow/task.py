@@ -125,6 +125,14 @@ class Task:
         first = self.shoot.nodes["first_child"][node]
         return np.arange(first, first + self.shoot.nodes["n_children"][node])
 
+    def grown(self) -> tuple[Array, Array, Array, Array]:
+        """The nodes, values, tests and levels so far."""
+        shoot, (n_nodes, n_tests, n_levels) = (
+            self.shoot,
+            self.focus[["n_nodes", "n_tests", "n_levels"]].item(),
+        )
+        return shoot.nodes[:n_nodes], shoot.values[:n_nodes], shoot.tests[:n_tests], shoot.levels[:n_levels]
+
     def release_rows(self) -> None:
         del self.source, self.rows
 

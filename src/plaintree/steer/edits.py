@@ -111,7 +111,9 @@ def _recounted(tree: Tree, data: TrainingSet, settings: Settings) -> Tree:
     if settings.algorithm != "auto":
         return fresh
     # A search's answers rest on more than the counts, so they stay where those have not changed.
-    return replace(fresh, estimates=np.where(is_changed[:, None], fresh.answers, tree.answers[numbers]))
+    return replace(
+        fresh, estimates=np.where(np.expand_dims(is_changed, 1), fresh.answers, tree.answers[numbers])
+    )
 
 
 def _rows_at(tree: Tree, nodes: list[int], data: TrainingSet) -> list[TrainingSet]:
@@ -136,7 +138,7 @@ def _grow_below(
     alpha = (
         settings.ccp_alpha
         if model.pruning_table is None
-        else float(model.pruning_table.alphas[model.pruning_table.chosen])
+        else float(model.pruning_table.alphas[model.pruning_table.chosen]) or None
     )
     subtrees = {}
     for node, part in zip(nodes, _rows_at(tree, nodes, data), strict=True):
@@ -149,7 +151,9 @@ def _grow_below(
             else 1 + round(spare * (weight / weight_left if weight_left else 1)),
             "min_impurity_decrease": settings.min_impurity_decrease * scale,
             "min_weight_fraction_leaf": min(settings.min_weight_fraction_leaf * scale, 0.5),
-            "ccp_alpha": None if {"pruning", "cp"} & set(changes) else alpha and alpha * scale,
+            "ccp_alpha": None
+            if {"pruning", "cp", "cv_rule", "cv_folds"} & set(changes)
+            else alpha and alpha * scale,
             "cp": None if {"pruning", "ccp_alpha"} & set(changes) else settings.cp,
         }
         for name in ("min_samples_split", "min_samples_leaf"):

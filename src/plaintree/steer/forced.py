@@ -37,9 +37,7 @@ def forced_stump(
     elif levels is not None or (settings.preset.multiway and make_problem(data, settings).n_levels[column]):
         branches: Array = np.arange(len(feature.levels))
         if levels is not None:
-            branches = ~np.isin(
-                branches, _level_codes(feature, [levels] if isinstance(levels, str) else levels)
-            )
+            branches = ~np.isin(branches, _level_codes(feature, [levels] if np.isscalar(levels) else levels))
         pairs = np.column_stack([np.arange(len(branches)), branches]).astype(np.int32)
         tests["kind"], tests["level_stop"] = layout.LEVELS, len(pairs)
     else:
