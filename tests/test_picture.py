@@ -81,7 +81,7 @@ def test_a_regression_leaf_has_its_rows_mean_and_spread():
 
 def test_weights_do_not_change_the_count():
     X, y = [[0]] * 10, ["a"] * 7 + ["b"] * 3
-    assert drawn(CARTClassifier(class_weight={"b": 7}).fit(X, y).plot())[0][2] == [
+    assert drawn(CARTClassifier().fit(X, y, [1] * 7 + [7] * 3).plot())[0][2] == [
         "b",
         "75% by weight",
         "10 rows, weight 28",
