@@ -12,7 +12,7 @@ from plaintree.tree.tree import Tree
 from plaintree.workers import Workers
 
 _SHARE_OF_ROWS = 0.6
-_MOST_TREES, _FEWEST_TREES = 64, 20
+_MOST_TREES, _FEWEST_TREES = 64, 12
 _CELLS_FOR_ALL_TREES = 50_000_000
 _SHRINKING = np.array([0.0, 3, 10, 30, 100])
 _JUDGED_ROWS = 20_000
