@@ -3,10 +3,13 @@
 import numpy as np
 import oracle
 import pytest
-from tables import LEARNERS, assert_same_tree, estimator, random_sample
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from tables import CLASS_CRITERIA, LEARNERS, assert_same_tree, estimator, random_sample
 
-from plaintree.grow import grower
+from plaintree.data.convert import as_table
+from plaintree.grow import binning, grower
 from plaintree.kernels.runtime import running
+from plaintree.workers import Workers
 
 every_learner = pytest.mark.parametrize(("algorithm", "criterion", "missing"), LEARNERS)
 
@@ -184,3 +187,62 @@ def test_neighbouring_floats_stay_apart(dtype):
         y = np.unique(x, return_inverse=True)[1]
         model = estimator("cart", "squared_error", "learned").fit(x[:, None], y)
         np.testing.assert_array_equal(model.predict(x[:, None]), y)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "criterion", "missing"),
+    [learner for learner in LEARNERS if not {"absolute_error", "surrogate"} & set(learner)],
+)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"min_samples_leaf": 9, "max_depth": 6},
+        {"max_features": 3, "min_weight_fraction_leaf": 0.004},
+        {"pruning": "cv", "cv_folds": 2, "max_leaf_nodes": 30},
+    ],
+    ids=str,
+)
+def test_counted_columns_give_the_tree_of_sorted_ones(algorithm, criterion, missing, settings, monkeypatch):
+    for seed in range(6):
+        sample, trees = random_sample(seed, criterion, n_rows=1500, n_columns=7), []
+        sample.X["day"] = np.datetime64("2026-01-01") + np.argsort(sample.y) % 40
+        sample.X["zeros"] = np.array([-0.0, 0.0, 1, -np.inf], np.float32)[(sample.y * 3).astype(int) % 4][
+            ::-1
+        ]
+        rising = {"day": 1} if algorithm == "cart" and criterion not in CLASS_CRITERIA and seed % 2 else None
+        for least_rows in (0, 10**9):
+            monkeypatch.setattr(binning, "_MIN_ROWS", least_rows)
+            monkeypatch.setattr(binning, "_ROWS_PER_CELL", [8, 0.1][seed % 2])
+            model = estimator(algorithm, criterion, missing, monotonic_cst=rising, **settings)
+            with running("compiled"):
+                trees.append(model.fit(sample.X, sample.y, sample.weights).tree_)
+        assert_same_tree(*trees)
+
+
+@pytest.mark.parametrize("mode", ["interpreted", "compiled"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_few_valued_columns_of_a_matrix_are_counted(mode, dtype, monkeypatch):
+    random = np.random.default_rng(0)
+    X = random.integers(0, [1000, 3, 1000, 1000, 9, 2], (600, 6)).astype(dtype)
+    X[::7, 4], X[:550, 3] = np.nan, 0  # Column 3 shows only late that it has many values.
+    y = (X[:, 1] + X[:, 5] + X[:, 0] / 400 > 3) ^ (random.random(600) < 0.1)
+    model = estimator("cart", "gini", "learned", max_depth=5)
+    expected = model.fit(X, y).tree_
+    monkeypatch.setattr(binning, "_MIN_ROWS", 0)
+    with running(mode):
+        assert binning.bin_columns(as_table(X), 2, Workers(1, 0)).columns.tolist() == [5, 1, 4]
+        assert_same_tree(model.fit(X, y).tree_, expected)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+def test_large_nodes_split_as_scikit_learns_do(criterion):
+    """They pass over blocks of cuts, and are parted by a shorter table."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(150_000, 3)).astype(np.float32)
+    y = X[:, 0] + X[:, 1] * X[:, 2] + random.standard_t(3, len(X))
+    y, peer = (y > 1, DecisionTreeClassifier) if criterion == "gini" else (y, DecisionTreeRegressor)
+    settings = {"max_depth": 5, "min_samples_leaf": 50}
+    ours = estimator("cart", criterion, "learned", **settings).fit(X, y).apply(X)
+    theirs = peer(**settings).fit(X, y).apply(X)
+    assert len(set(zip(ours, theirs, strict=True))) == len(set(ours)) == len(set(theirs))

@@ -122,7 +122,7 @@ def test_an_accent_far_down_decides_the_encoding(opened):
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), {}, "binary"),
         (b"PK\x03\x04" + bytes(40), {}, "no workbook"),
         (b"PAR1\x15" + bytes(40), {}, "Parquet"),
-        (gzip.compress(CLEAN.encode())[:-12], {}, "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "cut short"),
         ("<!DOCTYPE html>\n<p>Not found", {}, "web page"),
         (CLEAN.replace("20,b", "20,b,c"), {}, "line 3, has 4 cell"),
         (CLEAN.replace("20,b", "20"), {}, "line 3, has 2 cell"),

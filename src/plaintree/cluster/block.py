@@ -179,10 +179,11 @@ def mark_nodes(member: Member, winners: dict[int, int]) -> dict[int, tuple[Split
     block, engine = member.block, member.block.engine
 
     def mark(number: int) -> tuple[Split, Array, Array]:
-        task, column, space = block.open[number], winners[number], engine.space()[:3]
+        task, column, space = block.open[number], winners[number], engine.space()[:4]
         n_parts = mark_node(
             engine.rules,
             engine.problem,
+            engine.bins,
             task.rows,
             task.shoot,
             *space,
@@ -231,7 +232,7 @@ def imitate_nodes(
     for number, columns in surrogates.items():
         task = block.open[number]
         slot = task.rows.slot[_node_range(task)]
-        is_gap, placed = slot == layout.NO_BRANCH, engine.space()[3][: len(slot)]
+        is_gap, placed = slot == layout.NO_BRANCH, engine.space()[4][: len(slot)]
         for column in filter(block.own.__contains__, columns):
             placed[:] = slot
             imitate_node(

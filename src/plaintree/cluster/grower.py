@@ -11,6 +11,7 @@ from plaintree.cluster.growth import SharedGrowth
 from plaintree.cluster.outline import Outline, Packed
 from plaintree.data.table import Array
 from plaintree.data.training import TrainingSet
+from plaintree.grow.binning import NO_BINS
 from plaintree.grow.grower import Grower, Growth
 from plaintree.prune.held_out import HeldOut
 from plaintree.prune.pruned import Pruned
@@ -22,6 +23,8 @@ Result = TypeVar("Result")
 
 
 class ClusterGrower(Grower):
+    bins = NO_BINS
+
     def __init__(self, crew: Crew, data: TrainingSet, settings: Settings) -> None:
         super().__init__(data, settings, Workers(1, 0, crew.progress))
         assert isinstance(data.table, Outline)

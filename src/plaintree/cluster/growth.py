@@ -102,7 +102,8 @@ class SharedGrowth(Growth):
         task = self.tasks[number]
         site, candidates = task.seeds.copy()[0], task.shoot.candidates
         site["start"], site["stop"] = 0, 2
-        draw_columns(self.engine.rules, task.rows._replace(words=np.concatenate(ends)), site, candidates)
+        rows = task.rows._replace(words=np.concatenate(ends))
+        draw_columns(self.engine.rules, self.engine.bins, rows, site, candidates)
         return candidates["is_drawn"]
 
     def _divide(self, winners: dict[int, int]) -> None:

@@ -14,6 +14,7 @@ from plaintree.data.controls import find_columns
 from plaintree.data.table import Array, Column, Feature, Table
 from plaintree.data.target import Target
 from plaintree.data.training import TrainingSet, training_set, with_kinds
+from plaintree.grow.binning import NO_BINS
 from plaintree.grow.grower import Grower
 from plaintree.settings import Settings
 
@@ -91,3 +92,4 @@ def _adopt(member: Member, data: TrainingSet, values: Packed | Array, settings: 
     member.grower = Grower(
         replace(data, target=replace(data.target, values=values)), settings, member.threads
     )
+    member.grower.bins = NO_BINS

@@ -137,6 +137,9 @@ def as_level(value: Any) -> Level:
 
 def distinct_values(values: Array) -> tuple[Array, Array]:
     """The sorted distinct values of an array without gaps, and each element's position among them."""
+    if values.dtype.kind == "b":
+        distinct = np.array([False, True])[np.array([not values.all(), values.any()])]
+        return distinct, values.astype(np.int32) if len(distinct) == 2 else np.zeros(len(values), np.int32)
     if values.dtype.kind == "i" and len(values):
         low = int(values.min())
         if int(values.max()) - low < _COUNTABLE_SPAN:

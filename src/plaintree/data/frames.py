@@ -16,6 +16,8 @@ from plaintree.data.arrays import (
 )
 from plaintree.data.table import Array, Column, Feature, Kind, check_distinct
 
+_SAMPLE = 5000
+
 
 def as_frame(data: Any) -> "nw.DataFrame[Any] | None":
     try:
@@ -47,6 +49,8 @@ def column_from_series(name: str, series: "nw.Series[Any]") -> Column:
     if dtype in (nw.Categorical, nw.Enum, nw.String):
         return _levels(name, series)
     if dtype.is_float():
+        if series.implementation.is_polars():  # Its own way of turning nulls into NaN is far slower.
+            series = series.fill_null(np.nan)
         return column_from_array(name, series.to_numpy())
     if dtype.is_integer() or dtype == nw.Boolean:
         if not series.null_count():
@@ -86,14 +90,33 @@ def _dictionary(series: "nw.Series[Any]") -> tuple[Sequence[Any], Array, bool, b
         positions, distinct = native.array.factorize()
         return distinct.tolist(), positions, False, False
     if series.implementation.is_polars():
-        is_enum = series.dtype == nw.Enum
-        if not is_enum:
-            series = series.cast(nw.String)
-            native = series.cast(nw.Enum(series.unique().drop_nulls().to_list())).to_native()
-        positions = native.to_physical().cast(int).fill_null(-1).to_numpy()
-        return native.dtype.categories.to_list(), positions, is_enum, is_enum
+        if series.dtype != nw.Enum:
+            return *_polars_texts(series.cast(nw.String).to_native()), False, False
+        return native.dtype.categories.to_list(), _polars_codes(native), True, True
     is_declared = series.dtype != nw.String
     encoded = native.dictionary_encode().unify_dictionaries().combine_chunks()
     positions = encoded.indices.cast("int32").fill_null(-1).to_numpy()
     is_declared = is_declared and not encoded.dictionary.null_count
     return encoded.dictionary.to_pylist(), positions, is_declared, encoded.type.ordered
+
+
+def _polars_codes(enum: Any) -> Array:
+    import polars
+
+    return enum.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
+
+
+def _polars_texts(texts: Any) -> tuple[list[str], Array]:
+    """Guessing a common text from its hash and checking the guess is three times as fast as a cast."""
+    import polars
+
+    common = texts.gather_every(1 + len(texts) // _SAMPLE).unique()
+    by_hash = np.zeros(1 << 16, np.int32)
+    by_hash[common.hash().to_numpy().astype(np.uint16)] = np.arange(len(common))
+    positions = by_hash.take(texts.hash().to_numpy().astype(np.uint16))
+    missed = common.gather(positions).ne_missing(texts).arg_true()
+    rest = texts.gather(missed)
+    others = rest.drop_nulls().unique()
+    codes = _polars_codes(rest.cast(polars.Enum(others)))
+    positions[missed.to_numpy()] = np.where(codes < 0, -1, codes + len(common))
+    return common.to_list() + others.to_list(), positions

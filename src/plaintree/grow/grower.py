@@ -6,11 +6,13 @@ depends only on its own rows, so the tree is the same however the work is shared
 
 import heapq
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from plaintree.data.table import Array
 from plaintree.data.training import TrainingSet
+from plaintree.grow.binning import NO_BINS, bin_columns
 from plaintree.grow.costs import weigh_by_costs
 from plaintree.grow.monotonic import make_monotonic, without_flat_splits
 from plaintree.grow.refill import refill
@@ -20,7 +22,7 @@ from plaintree.grow.task import Engine, Task, site_sizes
 from plaintree.grow.thresholds import set_thresholds
 from plaintree.kernels import layout
 from plaintree.kernels.advance import DIVIDE, OPEN, PARTITION, SEARCH, WHOLE_SUBTREES
-from plaintree.kernels.layout import Rows
+from plaintree.kernels.layout import Bins, Rows
 from plaintree.kernels.search import next_random
 from plaintree.prune.error_based import prune_by_estimate
 from plaintree.prune.held_out import HeldOut, node_losses
@@ -34,6 +36,7 @@ _TASKS_PER_THREAD = 3
 _CELLS_PER_BLOCK = 1 << 24  # Keeps one call short enough for Ctrl-C.
 _SMALL_NODE_CELLS = 10_000  # Such a subtree costs less to grow than to step through from Python.
 _VALUES_PER_TASK = 1 << 23
+_TESTS_PER_TASK = 1 << 15
 COLLAPSE_MARGIN = 1e-3
 
 
@@ -52,22 +55,28 @@ class Grower:
         )
         self._sorted: Rows | None = None
 
+    @cached_property
+    def bins(self) -> Bins:
+        """Surrogates and medians need every column's rows in order."""
+        if self.settings.missing == "surrogate" or self.settings.criterion == "absolute_error":
+            return NO_BINS
+        return bin_columns(self.data.table, self.data.target.outcome.n_classes, self.workers)
+
     def sorted_rows(self, is_wanted: Array | None = None) -> Rows:
         """Rows for one tree to rearrange. All of them can be had without a copy, so ask for those last."""
-        rows, data = self._sorted, self.weighted
+        rows, data, binned = self._sorted, self.weighted, self.bins.columns.tolist()
         if rows is None:
             if self.shares_gaps and data.weights is None:
                 data = replace(data, weights=np.ones(data.table.n_rows))
-            rows = sort_rows(data, self.workers, by_target=self.settings.criterion == "absolute_error")
+            rows = sort_rows(data, self.workers, self.settings.criterion == "absolute_error", binned)
         self._sorted = None if is_wanted is None else rows
-        return rows if is_wanted is None else select_rows(rows, is_wanted, self.workers)
+        return rows if is_wanted is None else select_rows(rows, is_wanted, self.workers, binned)
 
     def engine_for(self, rows: Rows) -> Engine:
         n_rows = len(rows.origin)
         weight = float(rows.weight.sum()) if len(rows.weight) else n_rows
-        return Engine(
-            make_rules(self.data, self.settings, self.problem, n_rows, weight), self.problem, n_rows
-        )
+        rules = make_rules(self.data, self.settings, self.problem, n_rows, weight)
+        return Engine(rules, self.problem, n_rows, self.bins)
 
     def grow(self, is_wanted: Array | None = None, activity: str = "Growing", collapses: bool = True) -> Tree:
         data, settings = self.weighted, self.settings
@@ -98,7 +107,13 @@ class Grower:
         return Growth(self, self.sorted_rows(is_wanted), activity)
 
     def _set_thresholds(self, tests: Array, is_wanted: Array | None) -> None:
-        set_thresholds(tests, self.data.table, self.settings.preset.threshold_is_data_value, is_wanted)
+        table, to_data_values = self.data.table, self.settings.preset.threshold_is_data_value
+        # Finding data values sorts whole columns, so it is done only once.
+        is_whole = to_data_values or len(tests) < _TESTS_PER_TASK
+        self.workers.map(
+            lambda part: set_thresholds(tests[slice(*part)], table, to_data_values, is_wanted),
+            [(0, len(tests))] if is_whole else self.workers.ranges(len(tests), _TESTS_PER_TASK),
+        )
 
     def _refill(self, tree: Tree, data: TrainingSet) -> Tree:
         return refill(tree, data, self.settings)
@@ -122,7 +137,7 @@ class Growth:
         self.settled_weight = 0.0
         self.large = self._most_rows_of_small_node()
         root = np.zeros(1, layout.SITE)
-        root["stop"] = len(rows.origin)
+        root["stop"], root["n_counted"] = len(rows.origin), len(self.engine.bins.columns)
         root["seed"] = next_random((grower.settings.random_state or 0) % 2**31)
         self._add_task(rows, root)
 

@@ -1,5 +1,8 @@
 """Sorts a table's columns into words, once for a whole fit."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 
 from plaintree.data.table import Array, Column, Table
@@ -9,7 +12,7 @@ from plaintree.kernels.sort import pack_keys, rank_keys, renumber, sort_codes
 from plaintree.workers import Workers
 
 _CELLS_PER_TASK = 1 << 17
-_COLUMNS_PER_CACHE_LINE = 8
+_COLUMNS_PER_PASS = 16  # Over a matrix, whose rows may lie side by side in memory.
 
 
 def empty_rows(n_columns: int, capacity: int, is_weighted: bool, needs_residuals: bool = False) -> Rows:
@@ -25,7 +28,21 @@ def empty_rows(n_columns: int, capacity: int, is_weighted: bool, needs_residuals
     )
 
 
-def sort_rows(data: TrainingSet, workers: Workers, by_target: bool) -> Rows:
+def column_ranges(table: Table, workers: Workers, skipped: Sequence[int] = ()) -> list[slice]:
+    """The columns, in runs for the threads to take."""
+    longest = max(_CELLS_PER_TASK // table.n_rows, 1 if table.matrix is None else _COLUMNS_PER_PASS)
+    return _runs(len(table.columns), longest, workers, skipped)
+
+
+def _runs(n_columns: int, longest: int, workers: Workers, skipped: Sequence[int]) -> list[slice]:
+    return [
+        slice(before + 1 + start, before + 1 + stop)
+        for before, after in pairwise([-1, *sorted(skipped), n_columns])
+        for start, stop in workers.ranges(after - before - 1, longest)
+    ]
+
+
+def sort_rows(data: TrainingSet, workers: Workers, by_target: bool, skipped: Sequence[int] = ()) -> Rows:
     """With `by_target`, the rows are numbered in the order of their targets."""
     table = data.table
     rows = empty_rows(len(table.columns), table.n_rows, data.weights is not None, by_target)
@@ -34,20 +51,19 @@ def sort_rows(data: TrainingSet, workers: Workers, by_target: bool) -> Rows:
         data.weights.take(rows.origin, out=rows.weight)
     if by_target:
         rows.place[rows.origin] = np.arange(table.n_rows)
-    longest = max(_CELLS_PER_TASK // table.n_rows, 1 if table.matrix is None else _COLUMNS_PER_CACHE_LINE)
 
-    def sort(columns: tuple[int, int]) -> None:
-        words = rows.words[slice(*columns)]
-        sort_columns(table, slice(*columns), words)
+    def sort(columns: slice) -> None:
+        words = rows.words[columns]
+        sort_columns(table, columns, words)
         if by_target:
             renumber(words, rows.place, words, steps=data.n_cells)
-        workers.progress("Sorting", columns[1] / len(table.columns))
+        workers.progress("Sorting", columns.stop / len(table.columns))
 
-    workers.map(sort, workers.ranges(len(table.columns), longest))
+    workers.map(sort, column_ranges(table, workers, skipped))
     return rows
 
 
-def select_rows(rows: Rows, is_wanted: Array, workers: Workers) -> Rows:
+def select_rows(rows: Rows, is_wanted: Array, workers: Workers, skipped: Sequence[int]) -> Rows:
     """A copy with only some table rows, still sorted."""
     keep = is_wanted[rows.origin]
     place = np.where(keep, keep.cumsum(dtype=np.int32) - 1, np.int32(-1))
@@ -58,7 +74,7 @@ def select_rows(rows: Rows, is_wanted: Array, workers: Workers) -> Rows:
         selected.weight[:] = rows.weight[keep]
     workers.map(
         lambda columns: renumber(rows.words[columns], place, selected.words[columns], steps=rows.words.size),
-        [slice(*columns) for columns in workers.ranges(n_columns, n_columns)],
+        _runs(n_columns, n_columns, workers, skipped),
     )
     return selected
 
@@ -76,8 +92,8 @@ def sort_columns(table: Table, columns: slice, words: Array) -> None:
             or _sort_floats(column.values[:, None], words[index : index + 1], steps).size
         ]
     for index in unfinished:
-        codes, n_codes = _codes(table.columns[columns.start + index])
-        sort_codes(codes, np.zeros(n_codes + 1, np.int64), words[index], steps=steps)
+        codes, n_codes = ranks_of(table.columns[columns.start + index])
+        sort_codes(codes, np.empty(n_codes + 1, np.int64), words[index], steps=steps)
 
 
 def _sort_floats(matrix: Array, words: Array, steps: int) -> Array:
@@ -93,7 +109,8 @@ def _sort_floats(matrix: Array, words: Array, steps: int) -> Array:
     return lost.nonzero()[0]
 
 
-def _codes(column: Column) -> tuple[Array, int]:
+def ranks_of(column: Column) -> tuple[Array, int]:
+    """Each value's rank, or -1 for a gap, and how many ranks there are."""
     if column.feature.has_levels:
         return np.require(column.values, np.int32, ["C", "W"]), len(column.feature.levels)
     is_known = ~column.is_missing()

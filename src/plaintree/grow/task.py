@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from plaintree.data.table import Array
+from plaintree.grow.binning import NO_BINS
 from plaintree.grow.sorting import empty_rows
 from plaintree.kernels import layout
 from plaintree.kernels.advance import DONE, NEEDS_NODES, NEEDS_ROWS, advance
-from plaintree.kernels.layout import Groups, Medians, Problem, Rows, Rules, Scratch, Shoot
+from plaintree.kernels.layout import Bins, Cells, Groups, Medians, Problem, Rows, Rules, Scratch, Shoot
 
 _CELLS_PER_CALL = 1 << 24  # Between calls the threads report progress and notice Ctrl-C.
 
@@ -17,10 +18,11 @@ _CELLS_PER_CALL = 1 << 24  # Between calls the threads report progress and notic
 class Engine:
     """What all the tasks of one tree share."""
 
-    def __init__(self, rules: Rules, problem: Problem, n_rows: int) -> None:
+    def __init__(self, rules: Rules, problem: Problem, n_rows: int, bins: Bins = NO_BINS) -> None:
         self.rules = rules
         self.problem = problem
         self.n_rows = n_rows
+        self.bins = bins
         self.n_columns = len(problem.n_levels)
         self.tally_size = layout.SUMS + max(rules.n_classes, 1)
         self.n_parts = min(rules.max_levels, n_rows + layout.MAX_EMPTY_BRANCHES) + 4
@@ -55,7 +57,23 @@ class Engine:
             medians = Medians(np.empty(length), *np.empty((3, length), np.int32))
         if rules.gaps == layout.SURROGATE:
             placed = words
-        return scratch, groups, medians, placed
+        return scratch, self._new_cells(), groups, medians, placed
+
+    def _new_cells(self) -> Cells:
+        if self.bins is NO_BINS:
+            return _NO_CELLS
+        return _empty_cells(self.bins, max(self.rules.n_classes, 1))
+
+
+def _empty_cells(bins: Bins, n_slots: int) -> Cells:
+    slot = np.arange(n_slots, dtype=np.int32).repeat(bins.starts[-1])
+    amount, mass = np.empty((2, len(slot)))
+    n_rows, origin, branch = np.empty((3, len(slot)), np.int32)
+    words, wanted = np.empty(len(slot), np.int64), np.empty(len(bins.columns), np.uint16)
+    return Cells(slot, amount, mass, n_rows, origin, branch, words, wanted)
+
+
+_NO_CELLS = _empty_cells(NO_BINS, 1)
 
 
 class Task:
@@ -102,9 +120,9 @@ class Task:
         if self.owns_rows and self.rows is self.source:
             self.rows = empty_rows(engine.n_columns, int(site_sizes(self.seeds).max()), True)
         status = advance(
-            engine.rules, engine.problem, self.source, self.rows, self.shoot, *engine.space(), stages,
-            *(columns or (0, engine.n_columns)), self.owns_rows, _CELLS_PER_CALL // engine.n_columns + 1,
-            steps=engine.steps,
+            engine.rules, engine.problem, engine.bins, self.source, self.rows, self.shoot, *engine.space(),
+            stages, *(columns or (0, engine.n_columns)), self.owns_rows,
+            _CELLS_PER_CALL // engine.n_columns + 1, steps=engine.steps,
         )  # fmt: skip
         if status == NEEDS_NODES:
             stores = {name: _doubled(getattr(self.shoot, name)) for name in Shoot._fields[:5]}

@@ -1,12 +1,26 @@
 """The grower's loop: open a node, search its columns, divide it, part its words."""
 
-from plaintree.kernels.branch import branch_by_cut, branch_by_level, branch_by_subset, mark, start_test
+from plaintree.kernels.branch import (
+    branch_by_cut,
+    branch_by_level,
+    branch_by_subset,
+    mark,
+    set_cut,
+    start_test,
+)
 from plaintree.kernels.describe import (
     measure_classes,
     measure_values,
     prepare_classes,
     prepare_values,
     start_tally,
+)
+from plaintree.kernels.histogram import (
+    fill_cells,
+    follow_cells,
+    is_counted,
+    sort_wide_columns,
+    terms_of,
 )
 from plaintree.kernels.impurity import count_known
 from plaintree.kernels.layout import (
@@ -27,6 +41,8 @@ from plaintree.kernels.layout import (
     TOO_SMALL,
     WEIGHT,
     Array,
+    Bins,
+    Cells,
     Groups,
     Medians,
     Problem,
@@ -64,7 +80,15 @@ def _why_leaf(rules: Rules, n_rows: int, depth: int) -> int:
 
 @inlined
 def _open(
-    rules: Rules, problem: Problem, source: Rows, rows: Rows, shoot: Shoot, scratch: Scratch, gathers: bool
+    rules: Rules,
+    problem: Problem,
+    bins: Bins,
+    source: Rows,
+    rows: Rows,
+    shoot: Shoot,
+    scratch: Scratch,
+    cells: Cells,
+    gathers: bool,
 ) -> None:
     """Measure the node, and unless it is a leaf already, get it ready for the search."""
     focus = shoot.focus[0]
@@ -88,14 +112,15 @@ def _open(
     if site["why_leaf"] != SPLIT:
         return
     if gathers:
-        gather_words(source.words, rows.words, start, stop, site)
+        gather_words(bins, source.words, rows.words, start, stop, site)
+    sort_wide_columns(rules, bins, rows, site, focus, cells.words)
     start_tally(rows, site, node, focus["width"], shoot.total)
     if rules.n_classes:
         prepare_classes(rows, site, value, focus, shoot.total, scratch.class_slots)
     else:
         prepare_values(rules, rows, site, focus, shoot.total)
     if rules.max_features < len(shoot.candidates):
-        draw_columns(rules, rows, site, shoot.candidates)
+        draw_columns(rules, bins, rows, site, shoot.candidates)
 
 
 @inlined
@@ -123,9 +148,11 @@ def choose_column(rules: Rules, problem: Problem, shoot: Shoot, node: Record, si
 def mark_branches(
     rules: Rules,
     problem: Problem,
+    bins: Bins,
     rows: Rows,
     shoot: Shoot,
     scratch: Scratch,
+    cells: Cells,
     groups: Groups | None,
     medians: Medians | None,
     placed: Array | None,
@@ -134,20 +161,22 @@ def mark_branches(
     """Write the node's tests and give every row a part. Gap rows that siblings share get the last."""
     focus, candidate = shoot.focus[0], shoot.candidates[column]
     node, site = shoot.nodes[focus["node"]], shoot.sites[focus["node"]]
-    words = rows.words[column, site["start"] : site["stop"]]
+    terms, words = terms_of(rules, bins, rows, site, focus, cells, column)
+    has_cells = is_counted(bins, site, column)
+    branches = cells.branch if has_cells else rows.slot
     n_known = count_known(words)
     test = shoot.tests[focus["n_tests"]]
     start_test(test, column, THRESHOLD, focus["n_levels"])
     n_branches, gap_branch = 0, 1 - candidate["gaps_go_low"]
     if not problem.n_levels[column]:
-        n_branches = branch_by_cut(rows, test, words, candidate["cut"])
+        n_branches = branch_by_cut(branches, test, words, candidate["cut"])
     elif groups is None:
-        n_branches = branch_by_level(rows.slot, shoot, test, words, problem.n_levels[column])
+        n_branches = branch_by_level(branches, shoot, test, words, problem.n_levels[column])
     else:
         # Only the gain was kept of each column's search, so the winner's is done again.
         searched = words if rules.gaps == LEARNED_SIDE else words[:n_known]
-        best_subset(rules, problem.xlogx, rows, site, focus, scratch, groups, medians, searched)
-        n_branches, gap_branch = branch_by_subset(rows.slot, shoot.levels, test, searched, groups.best_side)
+        best_subset(rules, problem.xlogx, rows, site, focus, scratch, groups, medians, terms, searched)
+        n_branches, gap_branch = branch_by_subset(branches, shoot.levels, test, searched, groups.best_side)
     node["first_test"], node["n_tests"], node["saw_gaps"] = focus["n_tests"], 1, n_known < len(words)
     focus["n_tests"] += 1
     focus["n_levels"] = test["level_stop"]
@@ -157,7 +186,11 @@ def mark_branches(
         gap_branch = NO_BRANCH
     elif node["saw_gaps"] and (rules.gaps != LEARNED_SIDE or n_branches == 1):
         gap_branch, n_parts = n_branches, n_branches + 1
-    mark(rows.slot, words[n_known:], gap_branch)
+    mark(branches, words[n_known:], gap_branch)
+    if has_cells:
+        follow_cells(rules, bins, rows, site, cells, column)
+    if test["kind"] == THRESHOLD:
+        set_cut(cells.origin if has_cells else rows.origin, test, words, candidate["cut"])
     node["n_children"] = n_branches if rules.gaps == FRACTIONAL else n_parts
     node["gap_child"] = EVERY_BRANCH if rules.gaps == FRACTIONAL else gap_branch
     if placed is not None:
@@ -178,7 +211,7 @@ def add_children(rules: Rules, problem: Problem, rows: Rows, shoot: Shoot, n_par
         index = node["first_child"] + branch
         child, start, stop = shoot.sites[index], starts[branch], starts[branch + 1]
         child["start"], child["stop"], child["free"] = start, stop, site["free"]
-        child["depth"], child["seed"] = site["depth"] + 1, 0
+        child["depth"], child["seed"], child["n_counted"] = site["depth"] + 1, 0, site["n_counted"]
         if rules.max_features < len(shoot.candidates):
             child["seed"] = next_random(next_random(site["seed"] ^ 0x2545F491) + branch)
         child["next"] = index + 1 if branch + 1 < n_children else site["next"]
@@ -222,10 +255,12 @@ def _lacks_nodes(rules: Rules, shoot: Shoot, n_rows: int) -> bool:
 def advance(
     rules: Rules,
     problem: Problem,
+    bins: Bins,
     source: Rows,
     rows: Rows,
     shoot: Shoot,
     scratch: Scratch,
+    cells: Cells,
     groups: Groups | None,
     medians: Medians | None,
     placed: Array | None,
@@ -254,17 +289,26 @@ def advance(
             if gathers and site["free"] + n_rows > len(rows.origin):
                 return NEEDS_ROWS
             budget -= n_rows
-            _open(rules, problem, source if is_seed else rows, rows, shoot, scratch, gathers)
+            _open(rules, problem, bins, source if is_seed else rows, rows, shoot, scratch, cells, gathers)
         if stages & SEARCH and site["why_leaf"] == SPLIT:
-            search_columns(rules, problem, rows, shoot, scratch, groups, medians, first_column, stop_column)
+            if site["n_counted"]:
+                fill_cells(rules, bins, rows, shoot, cells, first_column, stop_column)
+            search_columns(
+                rules, problem, bins, rows, shoot, scratch, cells, groups, medians, first_column, stop_column
+            )
         if stages & DIVIDE and site["why_leaf"] == SPLIT:
             column = choose_column(rules, problem, shoot, node, site)
             if site["why_leaf"] == SPLIT:
-                n_parts = mark_branches(rules, problem, rows, shoot, scratch, groups, medians, placed, column)
+                if not stages & SEARCH:  # The column's cells may be with another thread.
+                    fill_cells(rules, bins, rows, shoot, cells, column, column + 1)
+                n_parts = mark_branches(
+                    rules, problem, bins, rows, shoot, scratch, cells, groups, medians, placed, column
+                )
                 move_rows(rows, site, scratch, shoot.part_starts, n_parts)
                 add_children(rules, problem, rows, shoot, n_parts)
         if stages & PARTITION and site["why_leaf"] == SPLIT and focus["n_parts"]:
-            partition_columns(rows, scratch, shoot.part_starts, focus["n_parts"], first_column, stop_column)
+            starts = shoot.part_starts[: focus["n_parts"] + 1]
+            partition_columns(bins, rows, site, scratch, starts, first_column, stop_column)
         if stages != WHOLE_SUBTREES:
             break
         if site["why_leaf"] == SPLIT:

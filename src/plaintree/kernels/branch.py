@@ -11,7 +11,6 @@ from plaintree.kernels.layout import (
     THRESHOLD,
     Array,
     Record,
-    Rows,
     Shoot,
 )
 from plaintree.kernels.runtime import helper, inlined
@@ -44,16 +43,15 @@ def set_cut(origin: Array, test: Record, words: Array, cut: int) -> None:
 
 
 @inlined
-def branch_by_cut(rows: Rows, test: Record, words: Array, cut: int) -> int:
+def branch_by_cut(slot: Array, test: Record, words: Array, cut: int) -> int:
     """Mark the known rows. Returns the number of branches that they take."""
     n_known = count_known(words)
-    mark(rows.slot, words[:cut], 0)
+    mark(slot, words[:cut], 0)
     if cut == n_known:
         test["kind"] = IS_MISSING
         return 1
     test["kind"] = THRESHOLD
-    set_cut(rows.origin, test, words, cut)
-    mark(rows.slot, words[cut:n_known], 1)
+    mark(slot, words[cut:n_known], 1)
     return 2
 
 

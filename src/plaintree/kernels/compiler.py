@@ -1,15 +1,16 @@
-"""The one module that imports Numba."""
+"""Compiles kernels with Numba, or loads them from its cache."""
 
+import gc
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import event
-from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
 from plaintree.kernels.runtime import HELPERS, Kernel
@@ -18,6 +19,13 @@ _log = logging.getLogger("plaintree")
 
 # Kernels allocate nothing, so they can do without reference counts, which cost more than a small node.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+if numba.version_info.short == (0, 68):
+    from plaintree.kernels.shortcuts import HelperCompiler, enable_caching
+else:
+    from numba.core.compiler import Compiler as HelperCompiler  # type: ignore[no-redef]
+
+    enable_caching = numba.core.dispatcher.Dispatcher.enable_caching
 
 
 class _Notice(event.Listener):
@@ -35,22 +43,17 @@ class _Notice(event.Listener):
         pass
 
 
-def warm_up() -> None:
-    """Do now what Numba would do at the first kernel."""
-    cpu_target.target_context.refresh()
-
-
 def compile_kernel(kernel: Kernel, arguments: tuple[Any, ...], receipt: Path) -> Callable[..., Any]:
     """Compile a kernel for these arguments, or load it from the cache."""
     while HELPERS:
         function, inline = HELPERS.pop()
-        register_jitable(forceinline=inline, **_OPTIONS)(function)
+        register_jitable(forceinline=inline, pipeline_class=HelperCompiler, **_OPTIONS)(function)
     types = [numba.typeof(argument) for argument in arguments]
     if kernel.strided:
         types[0] = types[0].copy(layout="A", readonly=True)
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(kernel.function)
     is_kept = _cache_in(receipt.parent, dispatcher)
-    with event.install_listener("numba:compile", _Notice(kernel, is_kept)):
+    with event.install_listener("numba:compile", _Notice(kernel, is_kept)), _without_collection():
         _interruptibly(lambda: dispatcher.compile(tuple(types)))
     dispatcher.disable_compile()
     if is_kept:
@@ -66,10 +69,22 @@ def _cache_in(folder: Path, dispatcher: Any) -> bool:
         return False
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        dispatcher.enable_caching()
+        enable_caching(dispatcher)
     finally:
         numba.config.CACHE_DIR = previous
     return True
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Numba makes so many objects that looking for garbage among them would add seconds."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _interruptibly(action: Callable[[], object]) -> None:

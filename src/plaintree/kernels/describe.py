@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from plaintree.kernels.impurity import clear, mass_of, xlogx
+from plaintree.kernels.impurity import clear, weight_of, xlogx
 from plaintree.kernels.layout import (
     ABSOLUTE_ERROR,
     ENTROPY,
@@ -33,11 +33,6 @@ _ROUNDING = 2.0**-50
 @inlined
 def _power_of_two_above(x: float) -> float:
     return math.ldexp(1.0, min(max(math.frexp(x)[1], -1000), 1023))
-
-
-@inlined
-def _weight_of(weight: Array, row: int) -> float:
-    return weight[row] if weight.shape[0] else 1.0
 
 
 @helper
@@ -70,10 +65,15 @@ def measure_classes(
     """Count the classes. Returns whether there is more than one."""
     start, stop = site["start"], site["stop"]
     origin, slot, weight = rows.origin[start:stop], rows.slot[start:stop], rows.weight[start:stop]
+    n_second = 0
     for row in range(len(origin)):
-        label = int(problem.target[np.uint64(origin[row])])
-        slot[row] = label
-        counts[np.uint64(label)] += _weight_of(weight, row)
+        slot[row] = label = int(problem.target[np.uint64(origin[row])])
+        n_second += label
+    if len(counts) == 2 and not len(weight):  # A sum in memory would have to wait for the row before.
+        counts[0], counts[1] = len(origin) - n_second, n_second
+    else:
+        for row in range(len(origin)):
+            counts[np.uint64(slot[row])] += weight_of(weight, row)
     total, n_present = 0.0, 0
     for label in range(len(counts)):
         total += counts[label]
@@ -108,25 +108,28 @@ def prepare_classes(
                 rarest = label
     focus["sign"] = 1.0 if rarest else -1.0
     if focus["width"] == 1:
-        amounts = 0.0
         for row in range(len(slot)):
-            amount[row] = (slot[row] == rarest) * _weight_of(mass, row)
+            slot[row] = slot[row] == rarest
+            amount[row] = slot[row]
+        amounts = 0.0 if len(mass) else counts[rarest]
+        for row in range(len(mass)):
+            amount[row] *= mass[row]
             amounts += amount[row]
         total[SUMS] = amounts
     else:
         for row in range(len(slot)):
             slot[row] = class_slots[np.uint64(slot[row])]
-            amount[row] = _weight_of(mass, row)
+            amount[row] = weight_of(mass, row)
             total[np.uint64(SUMS + slot[row])] += amount[row]
 
 
 @helper
 def _weighted_median(values: Array, weight: Array, total: float) -> float:
     """Of sorted values. Where the weight parts evenly, the middle of the two neighbours."""
-    below, row = _weight_of(weight, 0), 0
+    below, row = weight_of(weight, 0), 0
     while 2 * below < total * (1 - _ROUNDING) and row + 1 < len(values):
         row += 1
-        below += _weight_of(weight, row)
+        below += weight_of(weight, row)
     if 2 * below <= total * (1 + _ROUNDING) and row + 1 < len(values):
         return values[row] / 2 + values[row + 1] / 2
     return values[row]
@@ -145,7 +148,7 @@ def measure_values(
         amount[row] = problem.target[np.uint64(origin[row])]
         low = amount[row] if amount[row] < low else low
         high = amount[row] if amount[row] > high else high
-        total += _weight_of(weight, row)
+        total += weight_of(weight, row)
     node["weight"] = total
     value[0] = low
     if low == high:
@@ -156,7 +159,7 @@ def measure_values(
     scale = 1 / span
     mean = 0.0
     for row in range(len(origin)):
-        mean += _weight_of(weight, row) * (amount[row] * scale - low * scale)
+        mean += weight_of(weight, row) * (amount[row] * scale - low * scale)
     mean /= total
     value[0] = (low * scale + mean) * span
     if rules.criterion == ABSOLUTE_ERROR:
@@ -169,12 +172,12 @@ def measure_values(
     for row in range(len(origin)):
         height = amount[row] * scale - low * scale
         amount[row] = height - centre
-        squares += _weight_of(weight, row) * (height - mean) * (height - mean)
+        squares += weight_of(weight, row) * (height - mean) * (height - mean)
         if rules.criterion == ABSOLUTE_ERROR:
-            loss += _weight_of(weight, row) * abs(height - prediction)
+            loss += weight_of(weight, row) * abs(height - prediction)
         elif rules.criterion == POISSON:
             observed, ratio = height + low * scale, max((height - mean) / (mean + low * scale), -1 + 1e-16)
-            loss += _weight_of(weight, row) * (observed * math.log1p(ratio) - (height - mean))
+            loss += weight_of(weight, row) * (observed * math.log1p(ratio) - (height - mean))
     focus["width"], focus["sign"] = 1, 1.0
     focus["loss"] = squares if rules.criterion == SQUARED_ERROR else max(loss, 0.0)
     focus["unit"] = span * span if rules.criterion == SQUARED_ERROR else span
@@ -192,14 +195,15 @@ def prepare_values(rules: Rules, rows: Rows, site: Record, focus: Record, total:
         residual[row] = amount[row]
     size = 0.0
     for row in range(len(amount)):
-        amount[row] *= mass_of(rows, start + row)
+        amount[row] *= weight_of(rows.mass, start + row)
         size += abs(amount[row])
     shift = 3 * _power_of_two_above(size)
-    amounts = 0.0
+    amounts = largest = 0.0
     for row in range(len(amount)):
         amount[row] = (amount[row] + shift) - shift
         amounts += amount[row]
-    total[SUMS] = amounts
+        largest = abs(amount[row]) if abs(amount[row]) > largest else largest
+    total[SUMS], focus["largest"] = amounts, largest
     if rules.criterion != SQUARED_ERROR:
         focus["tolerance"] += 8 * _ROUNDING * size
 

@@ -4,7 +4,7 @@ The node is the first of its shoot.
 """
 
 from plaintree.kernels.advance import add_children, mark_branches
-from plaintree.kernels.layout import Array, Groups, Medians, Problem, Rows, Rules, Scratch, Shoot
+from plaintree.kernels.layout import Array, Bins, Cells, Groups, Medians, Problem, Rows, Rules, Scratch, Shoot
 from plaintree.kernels.partition import move_rows
 from plaintree.kernels.runtime import kernel
 from plaintree.kernels.surrogates import add_surrogate, rate_surrogates, weigh_sides
@@ -14,14 +14,16 @@ from plaintree.kernels.surrogates import add_surrogate, rate_surrogates, weigh_s
 def mark_node(
     rules: Rules,
     problem: Problem,
+    bins: Bins,
     rows: Rows,
     shoot: Shoot,
     scratch: Scratch,
+    cells: Cells,
     groups: Groups | None,
     medians: Medians | None,
     column: int,
 ) -> int:
-    return mark_branches(rules, problem, rows, shoot, scratch, groups, medians, None, column)
+    return mark_branches(rules, problem, bins, rows, shoot, scratch, cells, groups, medians, None, column)
 
 
 @kernel("rates surrogates")

@@ -24,6 +24,7 @@ from plaintree.kernels.layout import (
     Record,
     Rows,
     Rules,
+    Terms,
 )
 from plaintree.kernels.runtime import helper, inlined
 
@@ -56,7 +57,7 @@ def single_merit(
     return (2 if criterion == GINI else 1) * excess * excess / weight
 
 
-@helper
+@inlined
 def merit(criterion: int, table: Array, focus: Record, side: Array, whole: Array) -> float:
     weight = side[WEIGHT]
     if focus["width"] == 1:
@@ -101,10 +102,10 @@ def subtract(difference: Array, whole: Array, part: Array, width: int) -> None:
 
 
 @helper
-def count_rows(tally: Array, width: int, words: Array, slot: Array, amount: Array, mass: Array) -> None:
+def count_rows(tally: Array, width: int, words: Array, terms: Terms) -> None:
     """Set a tally to the rows in `words`."""
     clear(tally, width)
-    weight = amounts = 0.0
+    slot, amount, amounts = terms.slot, terms.amount, 0.0
     if width == 1:
         for position in range(len(words)):
             amounts += amount[words[position] & ROW_MASK]
@@ -113,16 +114,28 @@ def count_rows(tally: Array, width: int, words: Array, slot: Array, amount: Arra
         for position in range(len(words)):
             row = words[position] & ROW_MASK
             tally[np.uint64(SUMS + slot[row])] += amount[row]
-    if len(mass):
-        for position in range(len(words)):
-            weight += mass[words[position] & ROW_MASK]
-    tally[ROWS] = len(words)
-    tally[WEIGHT] = weight if len(mass) else len(words)
+    tally[ROWS], tally[WEIGHT] = sum_weights(terms.n_rows, words), sum_weights(terms.mass, words)
 
 
 @inlined
-def mass_of(rows: Rows, row: int) -> float:
-    return rows.mass[row] if rows.mass.shape[0] else 1.0
+def weight_of(weights: Array, row: int) -> float:
+    """An empty array stands for all ones."""
+    return weights[row] if weights.shape[0] else 1.0
+
+
+@inlined
+def sum_weights(weights: Array, words: Array) -> float:
+    if not len(weights):
+        return float(len(words))
+    total = 0.0
+    for position in range(len(words)):
+        total += weights[words[position] & ROW_MASK]
+    return total
+
+
+@inlined
+def row_terms(rows: Rows) -> Terms:
+    return Terms(rows.slot, rows.amount, rows.mass, rows.slot[:0])
 
 
 @inlined

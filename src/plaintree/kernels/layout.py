@@ -87,7 +87,8 @@ SITE = _record(
     free="i8",  # The first position that no waiting node needs.
     depth="i4",
     seed="i4",
-    why_leaf="i4",
+    why_leaf="i2",
+    n_counted="i2",  # How many of the binned columns have no words here.
     next="i4",  # The node to visit after this one's subtree.
 )
 
@@ -108,6 +109,7 @@ FOCUS = _record(
     unit="f8",  # Turns gains back into the target's own scale.
     floor="f8",  # The Poisson criterion's lowest target, on the residuals' scale.
     sign="f8",  # Whether a larger sum means a higher target (1) or a lower one (-1).
+    largest="f8",  # The largest size of an amount, in regression. Those of classes are never negative.
     mean_gain="f8",
     settled_weight="f8",
     node="i8",
@@ -173,6 +175,37 @@ class Rows(NamedTuple):
     residual: Array  # Only for absolute error.
     slot: Array  # Which sum that is; once the split is chosen, the row's branch.
     place: Array  # The row's number after the split.
+
+
+class Terms(NamedTuple):
+    """What a search adds up: a node's rows, or the cells that stand for them."""
+
+    slot: Array
+    amount: Array
+    mass: Array
+    n_rows: Array  # Empty if they are rows themselves.
+
+
+class Bins(NamedTuple):
+    """The columns that have few distinct values, in rising order of how many. See `histogram.py`."""
+
+    table: Array  # By table row and position: the bin.
+    starts: Array  # By position: the first bin. A column's last bin is for gaps.
+    columns: Array  # By position: the table's column.
+    positions: Array  # By column: its position, or one past the last.
+
+
+class Cells(NamedTuple):
+    """One thread's space for counting. All the bins of one slot come before those of the next."""
+
+    slot: Array
+    amount: Array
+    mass: Array
+    n_rows: Array
+    origin: Array
+    branch: Array
+    words: Array
+    wanted: Array
 
 
 class Shoot(NamedTuple):

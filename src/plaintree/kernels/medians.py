@@ -7,14 +7,9 @@ sequence in one pass.
 
 import math
 
-from plaintree.kernels.impurity import end_of_run, same_value
+from plaintree.kernels.impurity import end_of_run, same_value, weight_of
 from plaintree.kernels.layout import ROW_MASK, Array, Groups, Medians, Record, Rows
-from plaintree.kernels.runtime import helper, inlined
-
-
-@inlined
-def _mass(mass: Array, row: int) -> float:
-    return mass[row] if mass.shape[0] else 1.0
+from plaintree.kernels.runtime import helper
 
 
 @helper
@@ -39,24 +34,24 @@ def _add_tail_losses(
     for row in range(n_rows):
         if not is_partial or is_member[row]:
             below[row], above[previous], previous = previous, row, row
-            weight_balance += _mass(mass, row)
+            weight_balance += weight_of(mass, row)
             amount_balance += amount[row]
     above[previous], below[n_rows] = n_rows, previous
     median = above[n_rows]
     for taken in range(n_words):
         while median == n_rows or weight_balance < 0:
             median = below[median]
-            weight_balance += 2 * _mass(mass, median)
+            weight_balance += 2 * weight_of(mass, median)
             amount_balance += 2 * amount[median]
-        while weight_balance > 2 * _mass(mass, median):
-            weight_balance -= 2 * _mass(mass, median)
+        while weight_balance > 2 * weight_of(mass, median):
+            weight_balance -= 2 * weight_of(mass, median)
             amount_balance -= 2 * amount[median]
             median = above[median]
         cut = n_words - taken if backwards else taken
         medians.losses[cut] += amount_balance - residual[median] * weight_balance
         row = (words[cut - 1 if backwards else cut] & ROW_MASK) - start
         sign = 1.0 if row >= median else -1.0
-        weight_balance -= sign * _mass(mass, row)
+        weight_balance -= sign * weight_of(mass, row)
         amount_balance -= sign * amount[row]
         if row == median:
             median = above[row]
@@ -67,14 +62,14 @@ def _add_tail_losses(
 def _refuse_wrong_way(rows: Rows, words: Array, extra: Array, direction: float, losses: Array) -> None:
     left_weight = left_amounts = 0.0
     for position in range(len(extra)):
-        left_weight += _mass(rows.mass, extra[position] & ROW_MASK)
+        left_weight += weight_of(rows.mass, extra[position] & ROW_MASK)
         left_amounts += rows.amount[extra[position] & ROW_MASK]
     weight, amounts = left_weight, left_amounts
     for position in range(len(words)):
-        weight += _mass(rows.mass, words[position] & ROW_MASK)
+        weight += weight_of(rows.mass, words[position] & ROW_MASK)
         amounts += rows.amount[words[position] & ROW_MASK]
     for cut in range(1, len(words)):
-        left_weight += _mass(rows.mass, words[cut - 1] & ROW_MASK)
+        left_weight += weight_of(rows.mass, words[cut - 1] & ROW_MASK)
         left_amounts += rows.amount[words[cut - 1] & ROW_MASK]
         if (left_amounts * weight - amounts * left_weight) * direction > 0:
             losses[cut] = math.inf
@@ -123,12 +118,12 @@ def mark_groups(rows: Rows, site: Record, medians: Medians, groups: Groups, word
         for member in range(position, stop):
             row = words[member] & ROW_MASK
             medians.group[row - start] = n_groups
-            medians.losses[n_groups] += _mass(rows.mass, row)
+            medians.losses[n_groups] += weight_of(rows.mass, row)
         position, n_groups = stop, n_groups + 1
     for row in range(start, site["stop"]):
         group = medians.group[row - start]
         if group >= 0 and math.isnan(groups.keys[group]):
-            medians.losses[group] -= 2 * _mass(rows.mass, row)
+            medians.losses[group] -= 2 * weight_of(rows.mass, row)
             if medians.losses[group] <= 0:
                 groups.keys[group] = rows.residual[row]
 
@@ -141,8 +136,8 @@ def loss_of_side(rows: Rows, site: Record, group: Array, side: Array, wanted: in
     for row in range(start, site["stop"]):
         if group[row - start] < 0 or side[group[row - start]] != wanted:
             continue
-        if balance > 2 * _mass(rows.mass, row):
-            balance -= 2 * _mass(rows.mass, row)
+        if balance > 2 * weight_of(rows.mass, row):
+            balance -= 2 * weight_of(rows.mass, row)
             loss -= rows.amount[row]
         else:
             loss += rows.amount[row] - balance * rows.residual[row]

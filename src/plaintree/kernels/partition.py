@@ -2,9 +2,38 @@
 
 import numpy as np
 
+from plaintree.kernels.histogram import is_counted
 from plaintree.kernels.impurity import same_value
-from plaintree.kernels.layout import RANK_MASK, ROW_MASK, Array, Record, Rows, Scratch
+from plaintree.kernels.layout import RANK_MASK, ROW_MASK, Array, Bins, Record, Rows, Scratch
 from plaintree.kernels.runtime import helper, inlined
+
+_UNCACHED_ROWS = 1 << 15  # From here on, looking up `place` at random misses the processor's cache.
+_HOP_BITS = 7
+
+
+@inlined
+def _short_places(rows: Rows, start: int, stop: int) -> tuple[Array, Array]:
+    """`place` for two parts in a quarter of the bytes, in the space of the amounts, which are done with.
+
+    A row's byte holds its part, and how far it lies from the base of that part in its block of rows.
+    """
+    middle = (start + stop) // 2
+    return rows.amount[start:middle].view(np.uint8), rows.amount[middle:stop].view(np.uint32)
+
+
+@helper
+def _shorten_places(rows: Rows, start: int, middle: int, stop: int) -> None:
+    hops, bases = _short_places(rows, start, stop)
+    slot, place = rows.slot[start:stop], rows.place[start:stop]
+    first, second = start, middle
+    for block in range(0, len(slot), 1 << _HOP_BITS):
+        bases[2 * (block >> _HOP_BITS)], bases[2 * (block >> _HOP_BITS) + 1] = first, second
+        own_slot, own_place, own_hops = slot[block : block + (1 << _HOP_BITS)], place[block:], hops[block:]
+        n_second = 0
+        for row in range(len(own_slot)):
+            own_hops[row] = 2 * (own_place[row] - (second if own_slot[row] else first)) + own_slot[row]
+            n_second += int(own_slot[row])
+        first, second = first + len(own_slot) - n_second, second + n_second
 
 
 @inlined
@@ -30,6 +59,8 @@ def move_rows(rows: Rows, site: Record, scratch: Scratch, starts: Array, n_parts
             place[row] = first + (second - first) * slot[row]
             first += 1 - slot[row]
             second += slot[row]
+        if len(slot) >= _UNCACHED_ROWS:
+            _shorten_places(rows, start, starts[1], stop)
     else:
         for part in range(n_parts):
             cursors[part] = 0
@@ -49,36 +80,64 @@ def move_rows(rows: Rows, site: Record, scratch: Scratch, starts: Array, n_parts
 
 
 @inlined
+def _halve(words: Array, spare: Array, place: Array, middle: int) -> None:
+    """Writing each word to both sides is cheaper than a branch that cannot be predicted."""
+    n_first = n_second = 0
+    for position in range(len(words)):
+        word = words[position]
+        new_row = np.uint32(place[word & ROW_MASK])
+        words[np.uint64(n_first)] = spare[np.uint64(n_second)] = (word & RANK_MASK) | np.int64(new_row)
+        is_first = int(new_row < np.uint32(middle))
+        n_first, n_second = n_first + is_first, n_second + 1 - is_first
+
+
+@helper
+def _halve_uncached(words: Array, spare: Array, hops: Array, bases: Array, start: int) -> None:
+    n_first = n_second = 0
+    for position in range(len(words)):
+        word = words[position]
+        row = (word - start) & ROW_MASK
+        hop = np.int64(hops[row])
+        new_row = np.int64(bases[2 * (row >> _HOP_BITS) + (hop & 1)]) + (hop >> 1)
+        words[np.uint64(n_first)] = spare[np.uint64(n_second)] = (word & RANK_MASK) | new_row
+        n_first, n_second = n_first + 1 - int(hop & 1), n_second + int(hop & 1)
+
+
+@helper
+def _part_in_many(words: Array, spare: Array, place: Array, slot: Array, cursors: Array) -> None:
+    for position in range(len(words)):
+        row = words[position] & ROW_MASK
+        part = int(np.uint32(slot[row]))
+        spare[np.uint64(cursors[part])] = (words[position] & RANK_MASK) | place[row]
+        cursors[part] += 1
+    _copy(spare[: len(words)], words)
+
+
+@inlined
 def partition_columns(
-    rows: Rows, scratch: Scratch, starts: Array, n_parts: int, first_column: int, stop_column: int
+    bins: Bins, rows: Rows, site: Record, scratch: Scratch, starts: Array, first_column: int, stop_column: int
 ) -> None:
-    start, middle, stop = starts[0], starts[1], starts[n_parts]
-    spare, cursors, place = scratch.words, scratch.cursors, rows.place
+    """`starts` has the start of each part, and then the end of the last."""
+    start, middle, stop, spare = starts[0], starts[1], site["stop"], scratch.words
     for column in range(first_column, stop_column):
+        if is_counted(bins, site, column):
+            continue
         words = rows.words[column, start:stop]
         if same_value(words[0], words[len(words) - 1]):
             rank = words[0] & RANK_MASK
             for position in range(len(words)):
                 words[position] = rank | (start + position)
-        elif n_parts == 2:
-            # Writing each word to both sides is cheaper than a branch that cannot be predicted.
-            n_first = 0
-            for position in range(len(words)):
-                row = place[words[position] & ROW_MASK]
-                word = (words[position] & RANK_MASK) | row
-                words[np.uint64(n_first)] = word
-                spare[np.uint64(position - n_first)] = word
-                n_first += row < middle
-            _copy(spare[: stop - middle], words[middle - start :])
+        elif len(starts) > 3:
+            for part in range(len(starts)):
+                scratch.cursors[part] = starts[part] - start
+            _part_in_many(words, spare, rows.place, rows.slot, scratch.cursors)
         else:
-            for part in range(n_parts):
-                cursors[part] = starts[part] - start
-            for position in range(len(words)):
-                row = words[position] & ROW_MASK
-                part = int(np.uint32(rows.slot[row]))
-                spare[np.uint64(cursors[part])] = (words[position] & RANK_MASK) | place[row]
-                cursors[part] += 1
-            _copy(spare[: len(words)], words)
+            if len(words) < _UNCACHED_ROWS:
+                _halve(words, spare, rows.place, middle)
+            else:
+                hops, bases = _short_places(rows, start, stop)
+                _halve_uncached(words, spare, hops, bases, start)
+            _copy(spare[: stop - middle], words[middle - start :])
 
 
 @helper
@@ -94,11 +153,13 @@ def gather_rows(source: Rows, rows: Rows, site: Record) -> None:
 
 
 @helper
-def gather_words(source: Array, words: Array, start: int, stop: int, site: Record) -> None:
+def gather_words(bins: Bins, source: Array, words: Array, start: int, stop: int, site: Record) -> None:
     """Merge the sorted words of those two sets of rows. The node's own stood from `start` to `stop`."""
     own_shift = site["start"] - start
     gap_shift = site["start"] + (stop - start) - site["gap_start"]
     for column in range(len(words)):
+        if is_counted(bins, site, column):
+            continue
         own, gaps = source[column, start:stop], source[column, site["gap_start"] : site["gap_stop"]]
         merged = words[column, site["start"] : site["stop"]]
         n_own = n_gaps = 0

@@ -16,19 +16,19 @@ class Parts(NamedTuple):
 def breadth_first(old: Parts, stand_ins: Array, new: Parts, order: Array, sizes: Array) -> None:
     """Start from node 0, taking `stand_ins[node]` in each one's place. `order` gets the old numbers."""
     order[0] = stand_ins[0]
+    new.nodes[0] = old.nodes[order[0]]
     index, n_nodes, n_tests, n_levels = 0, 1, 0, 0
     while index < n_nodes:
-        new.nodes[index] = old.nodes[order[index]]
         node = new.nodes[index]
         first_child, first_test = node["first_child"], node["first_test"]
         node["first_child"], node["first_test"] = n_nodes, n_tests
         if not node["n_children"]:
-            node["first_child"] = node["n_tests"] = node["gap_child"] = node["saw_gaps"] = node[
-                "chosen_by"
-            ] = 0
+            node["first_child"] = node["n_tests"] = node["gap_child"] = 0
+            node["saw_gaps"] = node["chosen_by"] = 0
             node["gain"] = 0.0
         for child in range(first_child, first_child + node["n_children"]):
             order[n_nodes] = stand_ins[child]
+            new.nodes[n_nodes] = old.nodes[stand_ins[child]]  # Early, so that nothing waits for the memory.
             n_nodes += 1
         for source in range(first_test, first_test + node["n_tests"]):
             new.tests[n_tests] = old.tests[source]

@@ -6,6 +6,7 @@ until the time spent on that would have paid for the compiled code.
 
 import functools
 import hashlib
+import importlib
 import os
 import sys
 import threading
@@ -59,9 +60,7 @@ def start_compiler() -> None:
 
     def start() -> None:
         with _loading:
-            from plaintree.kernels.compiler import warm_up
-
-            warm_up()
+            importlib.import_module("plaintree.kernels.compiler")
 
     threading.Thread(target=start, daemon=True).start()
 

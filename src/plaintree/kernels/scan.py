@@ -10,11 +10,11 @@ import math
 import numpy as np
 
 from plaintree.kernels.impurity import (
-    mass_of,
     merit,
     same_value,
     single_merit,
     two_way_merit,
+    weight_of,
 )
 from plaintree.kernels.layout import (
     ENTROPY,
@@ -28,34 +28,34 @@ from plaintree.kernels.layout import (
     WEIGHT,
     Array,
     Record,
-    Rows,
     Rules,
+    Terms,
 )
 from plaintree.kernels.runtime import helper, inlined
 
 _LN_2 = math.log(2)
 _BLOCK = 16  # Rows that are passed over at once where no cut among them can win.
+_LONG = 16 * _BLOCK  # In fewer, too few blocks are passed over to pay for trying.
 
 
 @inlined
 def allowed_cuts(
-    rules: Rules, rows: Rows, words: Array, min_weight: float, extra_rows: float, extra_weight: float
+    rules: Rules, terms: Terms, words: Array, min_weight: float, extra_rows: float, extra_weight: float
 ) -> tuple[int, int]:
     """The fewest and most words that may go left, when the left also gets some extra rows."""
-    first = max(1, rules.min_leaf_rows - int(extra_rows))
-    last = len(words) - rules.min_leaf_rows
-    if min_weight > 0:
-        count, weight = 0, extra_weight
-        while count < len(words) and weight < min_weight:
-            weight += mass_of(rows, words[count] & ROW_MASK)
-            count += 1
-        first = max(first, count)
-        count, weight = len(words), 0.0
-        while count > 0 and weight < min_weight:
-            count -= 1
-            weight += mass_of(rows, words[count] & ROW_MASK)
-        last = min(last, count)
-    return first, last
+    if min_weight <= 0 and (rules.min_leaf_rows == 1 or not len(terms.n_rows)):
+        return max(1, rules.min_leaf_rows - int(extra_rows)), len(words) - rules.min_leaf_rows
+    first, n_rows, weight = 0, extra_rows, extra_weight
+    while first < len(words) and (n_rows < rules.min_leaf_rows or weight < min_weight):
+        n_rows += weight_of(terms.n_rows, words[first] & ROW_MASK)
+        weight += weight_of(terms.mass, words[first] & ROW_MASK)
+        first += 1
+    last, n_rows, weight = len(words), 0.0, 0.0
+    while last > 0 and (n_rows < rules.min_leaf_rows or weight < min_weight):
+        last -= 1
+        n_rows += weight_of(terms.n_rows, words[last] & ROW_MASK)
+        weight += weight_of(terms.mass, words[last] & ROW_MASK)
+    return max(first, 1), last
 
 
 @inlined
@@ -68,19 +68,46 @@ def count_cuts(words: Array, first: int, last: int) -> int:
 
 
 @inlined
-def _sum_block(amount: Array, mass: Array, words: Array, start: int) -> tuple[float, float, float]:
-    """A block's weight, its amounts and their sizes. The sums are exact, so they can run in two lanes."""
-    even = odd = even_size = odd_size = 0.0
+def _sum_block(values: Array, words: Array, start: int, takes_sizes: bool) -> float:
+    """The sums are exact, so they can run in two lanes."""
+    even = odd = 0.0
     for offset in range(0, _BLOCK, 2):
-        one = amount[words[np.uint64(start + offset)] & ROW_MASK]
-        other = amount[words[np.uint64(start + offset + 1)] & ROW_MASK]
-        even, odd, even_size, odd_size = even + one, odd + other, even_size + abs(one), odd_size + abs(other)
-    weight = float(_BLOCK)
-    if mass.shape[0]:
-        weight = 0.0
-        for offset in range(_BLOCK):
-            weight += mass[words[np.uint64(start + offset)] & ROW_MASK]
-    return weight, even + odd, even_size + odd_size
+        one = values[words[np.uint64(start + offset)] & ROW_MASK]
+        other = values[words[np.uint64(start + offset + 1)] & ROW_MASK]
+        even += abs(one) if takes_sizes else one
+        odd += abs(other) if takes_sizes else other
+    return even + odd
+
+
+@helper
+def _pass_blocks(
+    amount: Array,
+    mass: Array,
+    words: Array,
+    start: int,
+    weight: float,
+    amounts: float,
+    whole_weight: float,
+    mean: float,
+    largest: float,
+    bar: float,
+) -> tuple[int, float, float]:
+    """Go on to the first block in which a cut might reach the bar, adding up the rows on the way."""
+    while start + _BLOCK < len(words):
+        added = _sum_block(amount, words, start, False)
+        added_weight = _sum_block(mass, words, start, False) if mass.shape[0] else float(_BLOCK)
+        low, high = weight, weight + added_weight
+        # With the amounts' sizes, `reach` is twice the furthest that the excess can stray in the block.
+        reach = abs(2 * amounts + added - (low + high) * mean) + added_weight * abs(mean)
+        limit = 4 * bar * min(low * (whole_weight - low), high * (whole_weight - high))
+        if not (
+            (reach + (_BLOCK * largest if largest else added)) ** 2 < limit
+            or (largest and (reach + _sum_block(amount, words, start, True)) ** 2 < limit)
+            or same_value(words[np.uint64(start)], words[np.uint64(start + _BLOCK)])
+        ):
+            break
+        start, weight, amounts = start + _BLOCK, high, amounts + added
+    return start, weight, amounts
 
 
 @inlined
@@ -121,21 +148,15 @@ def scan_single_sum(
     elif criterion == POISSON:
         factor *= mean + floor
     bar = max(best + tolerance / 2, 0.0) * factor
-    cut, n_cuts = 0, len(words) - 1
-    stride = _BLOCK if n_cuts >= 6 * _BLOCK else n_cuts
-    for start in range(0, n_cuts, stride):
-        if stride == _BLOCK and start + _BLOCK <= n_cuts:
-            added_weight, added, size = _sum_block(amount, mass, words, start)
-            low, high = weight, weight + added_weight
-            # Twice the furthest that the excess can stray on its way from one end of the block to the other.
-            reach = abs(2 * amounts + added - (low + high) * mean) + size + added_weight * abs(mean)
-            is_hopeless = reach * reach < 4 * bar * min(
-                low * (whole_weight - low), high * (whole_weight - high)
+    cut, start, stop, n_cuts = 0, 0, 0, len(words) - 1
+    while stop < n_cuts:
+        start, stop = stop, n_cuts
+        if n_cuts >= _LONG:
+            start, weight, amounts = _pass_blocks(
+                amount, mass, words, start, weight, amounts, whole_weight, mean, focus["largest"], bar
             )
-            if is_hopeless or same_value(words[np.uint64(start)], words[np.uint64(start + _BLOCK)]):
-                weight, amounts = high, amounts + added
-                continue
-        for position in range(start, min(start + stride, n_cuts)):
+            stop = min(start + _BLOCK, n_cuts)
+        for position in range(start, stop):
             word = words[np.uint64(position)]
             weight += mass[word & ROW_MASK] if mass.shape[0] else 1.0
             amounts += amount[word & ROW_MASK]

@@ -2,15 +2,16 @@
 
 import math
 
+from plaintree.kernels.histogram import bins_vary, is_counted, terms_of
 from plaintree.kernels.impurity import (
     count_known,
     count_rows,
     end_of_run,
     is_large_enough,
-    mass_of,
     merit,
     same_value,
     subtract,
+    sum_weights,
     two_way_merit,
     xlogx,
 )
@@ -20,11 +21,12 @@ from plaintree.kernels.layout import (
     LEARNED_SIDE,
     LEFT,
     OWN_BRANCH,
-    ROW_MASK,
     ROWS,
     SUMS,
     WEIGHT,
     Array,
+    Bins,
+    Cells,
     Groups,
     Medians,
     Problem,
@@ -33,6 +35,7 @@ from plaintree.kernels.layout import (
     Rules,
     Scratch,
     Shoot,
+    Terms,
 )
 from plaintree.kernels.medians import scan_medians
 from plaintree.kernels.runtime import helper, inlined
@@ -52,11 +55,14 @@ def next_random(state: int) -> int:
 
 
 @inlined
-def draw_columns(rules: Rules, rows: Rows, site: Record, candidates: Array) -> None:
+def draw_columns(rules: Rules, bins: Bins, rows: Rows, site: Record, candidates: Array) -> None:
     """Let `max_features` of the columns that vary in the node compete."""
     n_left = 0
     for column in range(len(candidates)):
-        varies = not same_value(rows.words[column, site["start"]], rows.words[column, site["stop"] - 1])
+        if is_counted(bins, site, column):
+            varies = bins_vary(bins, rows.origin[site["start"] : site["stop"]], column)
+        else:
+            varies = not same_value(rows.words[column, site["start"]], rows.words[column, site["stop"] - 1])
         candidates[column]["is_drawn"] = varies
         n_left += varies
     n_wanted, state = rules.max_features, int(site["seed"])
@@ -80,7 +86,7 @@ def least_side_weight(rules: Rules, known_weight: float) -> float:
 def _score_levels(
     rules: Rules,
     table: Array,
-    rows: Rows,
+    terms: Terms,
     focus: Record,
     total: Array,
     whole: Array,
@@ -94,7 +100,7 @@ def _score_levels(
     position = n_branches = n_large = 0
     while position < len(words):
         stop = end_of_run(words, position)
-        count_rows(branch, focus["width"], words[position:stop], rows.slot, rows.amount, rows.mass)
+        count_rows(branch, focus["width"], words[position:stop], terms)
         gain += merit(rules.criterion, table, focus, branch, whole)
         information -= xlogx(table, branch[WEIGHT])
         n_large += is_large_enough(rules, branch[ROWS], branch[WEIGHT])
@@ -105,12 +111,8 @@ def _score_levels(
 
 
 @helper
-def _cut_information(table: Array, rows: Rows, low_words: Array, known: float, total: float) -> float:
-    low = float(len(low_words))
-    if len(rows.mass):
-        low = 0.0
-        for position in range(len(low_words)):
-            low += mass_of(rows, low_words[position] & ROW_MASK)
+def _cut_information(table: Array, mass: Array, low_words: Array, known: float, total: float) -> float:
+    low = sum_weights(mass, low_words)
     return xlogx(table, total) - xlogx(table, low) - xlogx(table, known - low) - xlogx(table, total - known)
 
 
@@ -118,9 +120,11 @@ def _cut_information(table: Array, rows: Rows, low_words: Array, known: float, t
 def search_columns(
     rules: Rules,
     problem: Problem,
+    bins: Bins,
     rows: Rows,
     shoot: Shoot,
     scratch: Scratch,
+    cells: Cells,
     groups: Groups | None,
     medians: Medians | None,
     first_column: int,
@@ -134,9 +138,9 @@ def search_columns(
     for column in range(first_column, stop_column):
         candidate = shoot.candidates[column]
         candidate["gain"] = -math.inf
-        words = rows.words[column, site["start"] : site["stop"]]
         if leader >= focus["loss"] - focus["tolerance"] / 2 or not candidate["is_drawn"]:
             continue
+        terms, words = terms_of(rules, bins, rows, site, focus, cells, column)
         if same_value(words[0], words[len(words) - 1]):
             continue
         candidate["penalty"] = 0.0
@@ -144,17 +148,17 @@ def search_columns(
         gap_words = words[n_known:]
         whole = total
         if len(gap_words):
-            count_rows(gaps, width, gap_words, rows.slot, rows.amount, rows.mass)
+            count_rows(gaps, width, gap_words, terms)
             if rules.gaps != LEARNED_SIDE and not (rules.gaps == OWN_BRANCH and problem.n_levels[column]):
                 subtract(known, total, gaps, width)
                 words, whole = words[:n_known], known
 
         if problem.n_levels[column]:
             if groups is None:
-                _score_levels(rules, table, rows, focus, total, whole, left, words, candidate)
+                _score_levels(rules, table, terms, focus, total, whole, left, words, candidate)
             else:
                 candidate["gain"] = best_subset(
-                    rules, table, rows, site, focus, scratch, groups, medians, words
+                    rules, table, rows, site, focus, scratch, groups, medians, terms, words
                 )
         else:
             # What a branch for the gaps gains comes on top of what a cut gains among the known rows.
@@ -175,7 +179,7 @@ def search_columns(
                 if gaps_go_low:
                     words = words[:n_known]
                     extra_rows, extra_weight, extra_amounts = gaps[ROWS], gaps[WEIGHT], gaps[SUMS]
-                first, last = allowed_cuts(rules, rows, words, min_weight, extra_rows, extra_weight)
+                first, last = allowed_cuts(rules, terms, words, min_weight, extra_rows, extra_weight)
                 if first > last:
                     continue
                 if rules.by_gain_ratio:
@@ -188,14 +192,14 @@ def search_columns(
                     )
                 elif width == 1:
                     best, cut = scan_single_sum(
-                        criterion, table, focus, rows.amount, rows.mass, words[: last + 1], first,
+                        criterion, table, focus, terms.amount, terms.mass, words[: last + 1], first,
                         extra_weight, extra_amounts, whole, direction, best,
                     )  # fmt: skip
                 else:
                     for index in range(SUMS + width):
                         left[index] = gaps[index] if gaps_go_low else 0.0
                     best, cut = scan_class_sums(
-                        criterion, table, focus, rows.slot, rows.amount, words[: last + 1], first,
+                        criterion, table, focus, terms.slot, terms.amount, words[: last + 1], first,
                         left, whole, tallies, best,
                     )  # fmt: skip
                 if cut:
@@ -203,7 +207,7 @@ def search_columns(
                     candidate["gaps_go_low"] = gaps_go_low
                     if rules.by_gain_ratio:
                         candidate["split_information"] = _cut_information(
-                            table, rows, words[:cut], whole[WEIGHT], total[WEIGHT]
+                            table, terms.mass, words[:cut], whole[WEIGHT], total[WEIGHT]
                         )
         if not (rules.by_gain_ratio or rules.thorough) and candidate["gain"] > leader + focus["tolerance"]:
             leader = candidate["gain"]

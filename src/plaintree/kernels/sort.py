@@ -84,9 +84,11 @@ def rank_keys(bits: Array, widen: int, infinity: int, row_mask: int, words: Arra
             packed[gap] = GAP_WORD | (packed[gap] & row_mask)
 
 
-@kernel("sorts categories")
-def sort_codes(codes: Array, starts: Array, words: Array) -> None:
-    """A counting sort, whose ranks are the codes. `starts` is zeroed; its last entry serves code -1."""
+@inlined
+def counting_sort(codes: Array, starts: Array, first_row: int, words: Array) -> None:
+    """The ranks are the codes. `starts` has room for each code, and last for -1, which is a gap."""
+    for code in range(len(starts)):
+        starts[code] = 0
     for row in range(len(codes)):
         starts[codes[row]] += 1
     position = 0
@@ -96,8 +98,14 @@ def sort_codes(codes: Array, starts: Array, words: Array) -> None:
         position += count
     for row in range(len(codes)):
         code = codes[row]
-        words[np.uint64(starts[code])] = (GAP_WORD if code < 0 else np.int64(code) << ROW_BITS) | row
+        rank = GAP_WORD if code < 0 else np.int64(code) << ROW_BITS
+        words[np.uint64(starts[code])] = rank | (first_row + row)
         starts[code] += 1
+
+
+@kernel("sorts categories")
+def sort_codes(codes: Array, starts: Array, words: Array) -> None:
+    counting_sort(codes, starts, 0, words)
 
 
 @kernel("selects rows")

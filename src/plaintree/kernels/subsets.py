@@ -14,6 +14,7 @@ from plaintree.kernels.impurity import (
     end_of_run,
     is_large_enough,
     merit,
+    row_terms,
     two_way_merit,
 )
 from plaintree.kernels.layout import (
@@ -32,6 +33,7 @@ from plaintree.kernels.layout import (
     Rows,
     Rules,
     Scratch,
+    Terms,
 )
 from plaintree.kernels.medians import loss_of_side, mark_groups, scan_medians
 from plaintree.kernels.runtime import helper, inlined
@@ -198,7 +200,7 @@ def _cut_in_median_order(
         for position in range(groups.starts[group], groups.starts[group + 1]):
             ordered[count] = (rank << ROW_BITS) | (words[position] & ROW_MASK)
             count += 1
-    first, last = allowed_cuts(rules, rows, ordered, rules.min_leaf_weight, 0.0, 0.0)
+    first, last = allowed_cuts(rules, row_terms(rows), ordered, rules.min_leaf_weight, 0.0, 0.0)
     gain, cut = scan_medians(rows, site, focus, medians, ordered, ordered[:0], first, last, 0.0, -math.inf)
     for rank in range(n_groups):
         groups.best_side[groups.order[rank]] = rank >= ordered[cut] >> ROW_BITS
@@ -215,6 +217,7 @@ def best_subset(
     scratch: Scratch,
     groups: Groups,
     medians: Medians | None,
+    terms: Terms,
     words: Array,
 ) -> float:
     """Return the best gain, and leave each level's side in `groups.best_side`. Gaps count as a level."""
@@ -223,7 +226,7 @@ def best_subset(
     position = n_groups = 0
     while position < len(words):
         stop = end_of_run(words, position)
-        count_rows(groups.tallies[n_groups], width, words[position:stop], rows.slot, rows.amount, rows.mass)
+        count_rows(groups.tallies[n_groups], width, words[position:stop], terms)
         add(tallies[KNOWN], groups.tallies[n_groups], 1.0, width)
         groups.starts[n_groups] = position
         position, n_groups = stop, n_groups + 1

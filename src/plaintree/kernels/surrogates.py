@@ -1,7 +1,7 @@
 """Surrogate splits: other columns' best imitations of a split, for rows that lack its value."""
 
 from plaintree.kernels.branch import add_level, set_cut, start_test
-from plaintree.kernels.impurity import count_known, end_of_run, mass_of, same_value
+from plaintree.kernels.impurity import count_known, end_of_run, same_value, weight_of
 from plaintree.kernels.layout import (
     LEVELS,
     NO_BRANCH,
@@ -27,8 +27,8 @@ def weigh_sides(rows: Rows, words: Array) -> tuple[float, float, int]:
     count = 0
     for position in range(len(words)):
         row = words[position] & ROW_MASK
-        first += (rows.slot[row] == 0) * mass_of(rows, row)
-        second += (rows.slot[row] == 1) * mass_of(rows, row)
+        first += (rows.slot[row] == 0) * weight_of(rows.mass, row)
+        second += (rows.slot[row] == 1) * weight_of(rows.mass, row)
         count += rows.slot[row] != NO_BRANCH
     return first, second, count
 
@@ -41,7 +41,7 @@ def _imitate_by_cut(rows: Rows, words: Array) -> tuple[float, int, int]:
     lead, count = 0.0, 0  # How much more of the weight so far went to branch 0 than to branch 1.
     for cut in range(1, len(words)):
         row = words[cut - 1] & ROW_MASK
-        lead += (int(rows.slot[row] == 0) - int(rows.slot[row] == 1)) * mass_of(rows, row)
+        lead += (int(rows.slot[row] == 0) - int(rows.slot[row] == 1)) * weight_of(rows.mass, row)
         count += rows.slot[row] != NO_BRANCH
         agreed = max(second + lead, first - lead)
         is_allowed = _MIN_ROWS <= count <= n_placed - _MIN_ROWS
