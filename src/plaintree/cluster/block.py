@@ -269,8 +269,9 @@ def update_block(member: Member, changes: Changes) -> None:
     member.block.update(changes)
 
 
-def _words_of(member: Member, number: int, spans: list[slice]) -> list[Array]:
-    return [np.ascontiguousarray(member.block.rows[number].words[:, span]) for span in spans]
+def _words_of(member: Member, number: int, spans: list[slice]) -> list[list[Array]]:
+    """Column by column, as those can be sent without a copy."""
+    return [[words[span] for words in member.block.rows[number].words] for span in spans]
 
 
 def _gathered(member: Member, order: Order) -> tuple[Rows, Array]:
@@ -289,8 +290,9 @@ def _gathered(member: Member, order: Order) -> tuple[Rows, Array]:
     if seeds["depth"][0] < block.engine.rules.max_depth:
         for address, columns in block.columns.items():
             parts = member.ask(address, _words_of, order.number, [own, gaps])
-            for words, (old, new) in zip(parts, moves, strict=True):
-                np.add(words, new.start - old.start, out=rows.words[columns.start : columns.stop, new])
+            for part, (old, new) in zip(parts, moves, strict=True):
+                for column, words in zip(columns, part, strict=True):
+                    np.add(words, new.start - old.start, out=rows.words[column, new])
     seeds["start"] -= own.start
     seeds["stop"] -= own.start
     seeds["gap_start"], seeds["gap_stop"] = n_own * has_gaps, n_rows * has_gaps

@@ -89,9 +89,10 @@ def _part_of(pieces: list[Any], index: int, count: int) -> list[Any]:
     return pieces[len(pieces) * index // count : len(pieces) * (index + 1) // count]
 
 
-def _detached(piece: Any) -> Any:
-    """A view would keep its whole partition in memory."""
-    return piece.reset_index(drop=True).copy() if isinstance(piece, pd.Series) else piece.copy()
+def _detached(piece: Any, stays_here: bool = True) -> Any:
+    """A view that stayed would keep its whole partition in memory."""
+    piece = piece.reset_index(drop=True) if isinstance(piece, pd.Series) else piece
+    return piece.copy() if stays_here else piece
 
 
 def _deal(fit: str, boxed: _Boxed, partition: Any, beside: list[list[Any]]) -> _Dealt:
@@ -101,9 +102,8 @@ def _deal(fit: str, boxed: _Boxed, partition: Any, beside: list[list[Any]]) -> _
         raise DataError(f"A partition has {partition.shape[1]} columns, but X has {len(boxed.homes)}.")
     cells = getattr(partition, "iloc", partition)
     for address in dict.fromkeys(home.address for home in boxed.homes):
-        pieces = {
-            at: _detached(cells[:, at]) for at, home in enumerate(boxed.homes) if home.address == address
-        }
+        own = [at for at, home in enumerate(boxed.homes) if home.address == address]
+        pieces = {at: _detached(cells[:, at], address == worker.address) for at in own}
         ask(worker, fit, address, _receive, name, pieces)
     return _Dealt(name, len(partition), [list(map(_detached, pieces)) for pieces in beside])
 

@@ -1,4 +1,4 @@
-"""A worker's columns. They are kept on its disk, so that its memory is left for their sorted words."""
+"""A worker's columns. Unless memory is plentiful they are kept on disk, to leave it for their words."""
 
 import pickle
 import threading
@@ -10,13 +10,13 @@ import numpy as np
 
 from plaintree.data.table import Column
 
-_PIECES_SHARE = 0.3  # Of the memory limit. Pieces beyond it wait on disk.
+_SHARE = 0.15  # Of the memory limit. Once the cells that arrive exceed it, everything goes to disk.
 
 
 class Store:
     def __init__(self, folder: Path, memory_limit: int | None) -> None:
         self.folder = folder
-        self._room = _PIECES_SHARE * memory_limit if memory_limit else float("inf")
+        self._room = _SHARE * memory_limit if memory_limit else float("inf")
         self._lock = threading.Lock()
         self._pieces: dict[tuple[str, int], Any] = {}
         self._columns: dict[str, tuple[Column, Path | None]] = {}
@@ -45,15 +45,19 @@ class Store:
         piece.unlink()
         return loaded
 
+    def expect(self, n_bytes: int) -> None:
+        """Count cells that do not arrive as pieces."""
+        self._room -= n_bytes
+
     def __setitem__(self, key: str, column: Column) -> None:
         path = None
-        if not column.values.dtype.hasobject:
+        if self._room < 0 and not column.values.dtype.hasobject:
             path = self._new_path()
             np.save(path, column.values)
             column = column._replace(values=np.empty(0))
         self._columns[key] = column, path
 
     def __getitem__(self, key: str) -> Column:
-        """Its values are read from the disk as they are touched."""
+        """Values on disk are read as they are touched."""
         column, path = self._columns[key]
         return column if path is None else column._replace(values=np.asarray(np.load(path, mmap_mode="r")))

@@ -111,6 +111,9 @@ def prepare_classes(
         for row in range(len(slot)):
             slot[row] = slot[row] == rarest
             amount[row] = slot[row]
+        flags = rows.flags[start:stop]
+        for row in range(len(flags)):
+            flags[row] = slot[row]
         amounts = 0.0 if len(mass) else counts[rarest]
         for row in range(len(mass)):
             amount[row] *= mass[row]
@@ -198,7 +201,7 @@ def prepare_values(rules: Rules, rows: Rows, site: Record, focus: Record, total:
         amount[row] *= weight_of(rows.mass, start + row)
         size += abs(amount[row])
     shift = 3 * _power_of_two_above(size)
-    amounts = largest = 0.0
+    amounts, largest = 0.0, _ROUNDING
     for row in range(len(amount)):
         amount[row] = (amount[row] + shift) - shift
         amounts += amount[row]

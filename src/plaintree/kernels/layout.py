@@ -109,7 +109,7 @@ FOCUS = _record(
     unit="f8",  # Turns gains back into the target's own scale.
     floor="f8",  # The Poisson criterion's lowest target, on the residuals' scale.
     sign="f8",  # Whether a larger sum means a higher target (1) or a lower one (-1).
-    largest="f8",  # The largest size of an amount, in regression. Those of classes are never negative.
+    largest="f8",  # The largest size of an amount, in regression. 0 for classes, whose amounts have no sign.
     mean_gain="f8",
     settled_weight="f8",
     node="i8",
@@ -172,6 +172,7 @@ class Rows(NamedTuple):
     weight: Array  # Empty if all are 1, as `mass` is.
     mass: Array  # The weight, rounded so that sums within the node are exact.
     amount: Array  # What the row adds to its sum in a tally.
+    flags: Array  # The amounts of two classes with no weights, in a byte each, so that they stay cached.
     residual: Array  # Only for absolute error.
     slot: Array  # Which sum that is; once the split is chosen, the row's branch.
     place: Array  # The row's number after the split.

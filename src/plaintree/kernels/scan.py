@@ -79,10 +79,19 @@ def _sum_block(values: Array, words: Array, start: int, takes_sizes: bool) -> fl
     return even + odd
 
 
+@inlined
+def _count_block(flags: Array, words: Array, start: int) -> float:
+    count = 0
+    for offset in range(_BLOCK):
+        count += flags[words[np.uint64(start + offset)] & ROW_MASK]
+    return float(count)
+
+
 @helper
 def _pass_blocks(
     amount: Array,
     mass: Array,
+    flags: Array,
     words: Array,
     start: int,
     weight: float,
@@ -94,8 +103,12 @@ def _pass_blocks(
 ) -> tuple[int, float, float]:
     """Go on to the first block in which a cut might reach the bar, adding up the rows on the way."""
     while start + _BLOCK < len(words):
-        added = _sum_block(amount, words, start, False)
-        added_weight = _sum_block(mass, words, start, False) if mass.shape[0] else float(_BLOCK)
+        added_weight = _sum_block(mass, words, start, False) if len(mass) else float(_BLOCK)
+        added = (
+            _sum_block(amount, words, start, False)
+            if largest or len(mass)
+            else _count_block(flags, words, start)
+        )
         low, high = weight, weight + added_weight
         # With the amounts' sizes, `reach` is twice the furthest that the excess can stray in the block.
         reach = abs(2 * amounts + added - (low + high) * mean) + added_weight * abs(mean)
@@ -117,6 +130,7 @@ def scan_single_sum(
     focus: Record,
     amount: Array,
     mass: Array,
+    flags: Array,
     words: Array,
     first: int,
     weight: float,
@@ -153,7 +167,7 @@ def scan_single_sum(
         start, stop = stop, n_cuts
         if n_cuts >= _LONG:
             start, weight, amounts = _pass_blocks(
-                amount, mass, words, start, weight, amounts, whole_weight, mean, focus["largest"], bar
+                amount, mass, flags, words, start, weight, amounts, whole_weight, mean, focus["largest"], bar
             )
             stop = min(start + _BLOCK, n_cuts)
         for position in range(start, stop):

@@ -192,8 +192,8 @@ def search_columns(
                     )
                 elif width == 1:
                     best, cut = scan_single_sum(
-                        criterion, table, focus, terms.amount, terms.mass, words[: last + 1], first,
-                        extra_weight, extra_amounts, whole, direction, best,
+                        criterion, table, focus, terms.amount, terms.mass, rows.flags, words[: last + 1],
+                        first, extra_weight, extra_amounts, whole, direction, best,
                     )  # fmt: skip
                 else:
                     for index in range(SUMS + width):
