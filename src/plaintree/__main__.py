@@ -1,5 +1,4 @@
-import sys
+from plaintree.cli.main import run_process
 
-from plaintree.cli.main import main
-
-sys.exit(main())
+if __name__ == "__main__":
+    run_process()

@@ -9,13 +9,10 @@ from plaintree.cli.clustered import add_cluster_option, fit_on_cluster
 from plaintree.cli.inputs import read_training
 from plaintree.cli.learning import add_learning_options, fit_model, settings_from
 from plaintree.cli.printing import SCREENFUL, add_printing_options, print_model
-from plaintree.kernels.runtime import start_compiler
 from plaintree.model import Model
 from plaintree.model_file import save_model
 from plaintree.output import check_output
 from plaintree.render.text import is_cut_short
-
-_LARGE_FILE = 1 << 20
 
 _log = logging.getLogger("plaintree")
 
@@ -29,8 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _fit_here(arguments: argparse.Namespace) -> Model:
-    if arguments.data.is_file() and arguments.data.stat().st_size > _LARGE_FILE:
-        start_compiler()
     data, is_classification = read_training(arguments)
     return fit_model(arguments, data, settings_from(arguments, is_classification))
 

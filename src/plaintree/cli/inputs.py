@@ -13,9 +13,12 @@ from plaintree.errors import SettingError
 from plaintree.files.options import DATE_ORDERS, PERCENT_FORMS, TASKS, ReadOptions
 from plaintree.files.reading import read_afresh, read_as, target_of
 from plaintree.files.units import features_of
+from plaintree.kernels.runtime import start_compiler
 
 if TYPE_CHECKING:
     from plaintree.tree.tree import Tree
+
+_LARGE_FILE = 1 << 20  # Learning from one is sure to need compiled code.
 
 
 def add_file_options(parser: argparse.ArgumentParser, is_needed: bool = True) -> None:
@@ -77,7 +80,8 @@ def _order(text: str) -> tuple[str, list[str]]:
 
 def read_training(arguments: argparse.Namespace) -> tuple[Labelled, bool]:
     """DATA as rows to learn from, and whether its target holds classes."""
-    dataset = read_afresh(arguments.data, options_from(arguments))
+    is_large = arguments.data.is_file() and arguments.data.stat().st_size > _LARGE_FILE
+    dataset = read_afresh(arguments.data, options_from(arguments), start_compiler if is_large else None)
     data = dataset.for_training()
     dataset.notes.report()
     arguments.training_target = data.y.feature  # Another file must spell the classes as this one does.

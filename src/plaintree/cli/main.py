@@ -55,12 +55,20 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     return arguments
 
 
-def main(words: Sequence[str] | None = None) -> int:
-    if words is None:
-        # The process is short and makes no cycles worth collecting, and idle BLAS threads spin on our cores.
-        gc.disable()
-        atexit.register(gc.freeze)
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+def run_process() -> NoReturn:
+    """The command as a process of its own."""
+    # It is short and makes no cycles worth collecting, and idle BLAS threads spin on our cores.
+    gc.disable()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    has_succeeded = False
+    # Registered first, this runs after all other clean-up, and spares taking the libraries apart.
+    atexit.register(lambda: has_succeeded and os._exit(0))
+    status = main(sys.argv[1:])
+    has_succeeded = status == 0
+    sys.exit(status)
+
+
+def main(words: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # Notices, such as those of the file reader, are logged and so reach stderr.
@@ -68,7 +76,7 @@ def main(words: Sequence[str] | None = None) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        arguments = _parse(sys.argv[1:] if words is None else words)
+        arguments = _parse(words)
         arguments.run(arguments)
         sys.stdout.flush()
     except PlaintreeError as error:

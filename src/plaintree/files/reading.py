@@ -1,6 +1,6 @@
 """Reading a file afresh, or by the columns that a model knows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -57,9 +57,12 @@ def target_of(tree: "Tree") -> Feature:
     return Feature(outcome.name, Kind.CATEGORY, tuple(map(as_level, outcome.classes.tolist())))
 
 
-def read_afresh(path: FilePath, options: ReadOptions) -> Dataset:
+def read_afresh(path: FilePath, options: ReadOptions, on_open: Callable[[], None] | None = None) -> Dataset:
+    """`on_open` is called before the long part, which mostly leaves Python free for other threads."""
     notes = Notes()
     with open_grid(path, options, notes) as grid:
+        if on_open:
+            on_open()
         return read_grid(grid, options, notes)
 
 

@@ -22,7 +22,7 @@ def empty_rows(n_columns: int, capacity: int, is_weighted: bool, needs_residuals
         weight=np.empty(capacity * is_weighted),
         mass=np.empty(capacity * is_weighted),
         amount=np.empty(capacity),
-        flags=np.empty(capacity * (not is_weighted), np.uint8),
+        flags=np.empty(capacity, np.uint8),
         residual=np.empty(capacity * needs_residuals),
         slot=np.empty(capacity, np.int32),
         place=np.empty(capacity, np.int32),

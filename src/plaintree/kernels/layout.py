@@ -172,7 +172,7 @@ class Rows(NamedTuple):
     weight: Array  # Empty if all are 1, as `mass` is.
     mass: Array  # The weight, rounded so that sums within the node are exact.
     amount: Array  # What the row adds to its sum in a tally.
-    flags: Array  # The amounts of two classes with no weights, in a byte each, so that they stay cached.
+    flags: Array  # A byte, which stays in the cache: `slot` for two classes, then a short form of `place`.
     residual: Array  # Only for absolute error.
     slot: Array  # Which sum that is; once the split is chosen, the row's branch.
     place: Array  # The row's number after the split.

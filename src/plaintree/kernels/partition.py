@@ -11,28 +11,21 @@ _UNCACHED_ROWS = 1 << 15  # From here on, looking up `place` at random misses th
 _HOP_BITS = 7
 
 
-@inlined
-def _short_places(rows: Rows, start: int, stop: int) -> tuple[Array, Array]:
-    """`place` for two parts in a quarter of the bytes, in the space of the amounts, which are done with.
-
-    A row's byte holds its part, and how far it lies from the base of that part in its block of rows.
-    """
-    middle = (start + stop) // 2
-    return rows.amount[start:middle].view(np.uint8), rows.amount[middle:stop].view(np.uint32)
-
-
 @helper
-def _shorten_places(rows: Rows, start: int, middle: int, stop: int) -> None:
-    hops, bases = _short_places(rows, start, stop)
-    slot, place = rows.slot[start:stop], rows.place[start:stop]
-    first, second = start, middle
-    for block in range(0, len(slot), 1 << _HOP_BITS):
-        bases[2 * (block >> _HOP_BITS)], bases[2 * (block >> _HOP_BITS) + 1] = first, second
-        own_slot, own_place, own_hops = slot[block : block + (1 << _HOP_BITS)], place[block:], hops[block:]
+def _shorten_places(slot: Array, place: Array, hops: Array, first: int, second: int) -> None:
+    """Restate `place` for two parts in a quarter of the bytes.
+
+    A row's hop holds its part, and how far it lies from that part's base in its block of rows. The bases
+    overwrite the start of `slot`, which has been read by then.
+    """
+    for block in range(((len(slot) - 1) >> _HOP_BITS) + 1):
+        start = block << _HOP_BITS
+        own_slot, own_place, own_hops = slot[start : start + (1 << _HOP_BITS)], place[start:], hops[start:]
         n_second = 0
         for row in range(len(own_slot)):
             own_hops[row] = 2 * (own_place[row] - (second if own_slot[row] else first)) + own_slot[row]
             n_second += int(own_slot[row])
+        slot[2 * block], slot[2 * block + 1] = first, second
         first, second = first + len(own_slot) - n_second, second + n_second
 
 
@@ -60,7 +53,7 @@ def move_rows(rows: Rows, site: Record, scratch: Scratch, starts: Array, n_parts
             first += 1 - slot[row]
             second += slot[row]
         if len(slot) >= _UNCACHED_ROWS:
-            _shorten_places(rows, start, starts[1], stop)
+            _shorten_places(slot, place, rows.flags[start:stop], start, starts[1])
     else:
         for part in range(n_parts):
             cursors[part] = 0
@@ -135,8 +128,7 @@ def partition_columns(
             if len(words) < _UNCACHED_ROWS:
                 _halve(words, spare, rows.place, middle)
             else:
-                hops, bases = _short_places(rows, start, stop)
-                _halve_uncached(words, spare, hops, bases, start)
+                _halve_uncached(words, spare, rows.flags[start:], rows.slot[start:], start)
             _copy(spare[: stop - middle], words[middle - start :])
 
 

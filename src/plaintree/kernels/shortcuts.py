@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 from typing import Any
 
+from llvmlite.binding import parse_assembly
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -41,6 +42,13 @@ class _QuickCache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        """A kernel is never merged into other code, so its names will do in place of its slow bitcode."""
+        names = [function.name for function in result.library.get_defined_functions()]
+        stubs = "\n".join(f'define void @"{name}"() {{ ret void }}' for name in names)
+        result.library._shared_module = parse_assembly(stubs)
+        super().save_overload(signature, result)
 
 
 def enable_caching(dispatcher: Any) -> None:
