@@ -21,11 +21,15 @@ _log = logging.getLogger("plaintree")
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 if numba.version_info.short == (0, 68):
-    from plaintree.kernels.shortcuts import HelperCompiler, enable_caching
+    from plaintree.kernels.shortcuts import KERNEL_OPTIONS, enable_caching, helper_options
 else:
-    from numba.core.compiler import Compiler as HelperCompiler  # type: ignore[no-redef]
+    KERNEL_OPTIONS = {}
 
-    enable_caching = numba.core.dispatcher.Dispatcher.enable_caching
+    def helper_options(is_inlined: bool) -> dict[str, Any]:
+        return {"forceinline": is_inlined}
+
+    def enable_caching(dispatcher: Any) -> None:
+        dispatcher.enable_caching()
 
 
 class _Notice(event.Listener):
@@ -47,11 +51,11 @@ def compile_kernel(kernel: Kernel, arguments: tuple[Any, ...], receipt: Path) ->
     """Compile a kernel for these arguments, or load it from the cache."""
     while HELPERS:
         function, inline = HELPERS.pop()
-        register_jitable(forceinline=inline, pipeline_class=HelperCompiler, **_OPTIONS)(function)
+        register_jitable(**helper_options(inline), **_OPTIONS)(function)
     types = [numba.typeof(argument) for argument in arguments]
     if kernel.strided:
         types[0] = types[0].copy(layout="A", readonly=True)
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(kernel.function)
+    dispatcher = numba.njit(nogil=True, **KERNEL_OPTIONS, **_OPTIONS)(kernel.function)
     is_kept = _cache_in(receipt.parent, dispatcher)
     with event.install_listener("numba:compile", _Notice(kernel, is_kept)), _without_collection():
         _interruptibly(lambda: dispatcher.compile(tuple(types)))
