@@ -21,7 +21,7 @@ from plaintree.grow.sorting import select_rows, sort_rows
 from plaintree.grow.task import Engine, Task, site_sizes
 from plaintree.grow.thresholds import set_thresholds
 from plaintree.kernels import layout
-from plaintree.kernels.advance import DIVIDE, OPEN, PARTITION, SEARCH, WHOLE_SUBTREES
+from plaintree.kernels.advance import DIVIDE, OPEN, PARTITION, SEARCH, WHOLE_NODE, WHOLE_SUBTREES
 from plaintree.kernels.layout import Bins, Rows
 from plaintree.kernels.search import next_random
 from plaintree.prune.error_based import prune_by_estimate
@@ -36,6 +36,7 @@ _TASKS_PER_THREAD = 3
 _CELLS_PER_BLOCK = 1 << 24  # Keeps one call short enough for Ctrl-C.
 _SMALL_NODE_CELLS = 10_000  # Such a subtree costs less to grow than to step through from Python.
 _VALUES_PER_TASK = 1 << 23
+_NARROW = 25
 _TESTS_PER_TASK = 1 << 15
 COLLAPSE_MARGIN = 1e-3
 
@@ -207,21 +208,28 @@ class Growth:
         self.workers.map(self._finish, sorted(tasks, key=lambda task: -task.n_rows))
 
     def _split(self, tasks: list[Task]) -> None:
-        """Split each task's one large node, with all threads on each stage."""
+        """Split each task's one large node."""
+        tasks = sorted(tasks, key=lambda task: -task.n_rows)
+        if len(tasks) > 1 and all(map(_is_narrow, tasks)):
+            self.workers.map(lambda task: self._run_to_end(task, WHOLE_NODE), tasks)
+        else:
+            self._split_by_columns(tasks)
+        for task in tasks:
+            task.focus["settled_weight"] = task.shoot.nodes["weight"][0] * (not len(task.children_of(0)))
+            self._report(task)
+
+    def _split_by_columns(self, tasks: list[Task]) -> None:
         workers = self.workers
         workers.map(lambda task: self._run_to_end(task, OPEN), tasks)
         blocks = [
             (task, columns)
-            for task in sorted(tasks, key=lambda task: -task.n_rows)
+            for task in tasks
             if task.shoot.sites["why_leaf"][0] == layout.SPLIT
             for columns in column_blocks(task, workers)
         ]
         workers.map(lambda block: block[0].run(SEARCH, block[1]), blocks)
         workers.map(lambda task: task.run(DIVIDE), tasks)
         workers.map(lambda block: block[0].run(PARTITION, block[1]), blocks)
-        for task in tasks:
-            task.focus["settled_weight"] = task.shoot.nodes["weight"][0] * (not len(task.children_of(0)))
-            self._report(task)
 
     def _grow_all(self) -> None:
         """Rows that are shared among branches are copied, so only a table's worth is taken up at a time."""
@@ -278,6 +286,11 @@ class Growth:
                 start(self._child_tasks(task))
             else:
                 offer(task, children.tolist())
+
+
+def _is_narrow(task: Task) -> bool:
+    """Whether its columns are too little work to share. A sorted one is worth four that are counted."""
+    return 4 * task.engine.n_columns - 3 * task.seeds["n_counted"][0] < _NARROW
 
 
 def column_blocks(task: Task, workers: Workers) -> list[tuple[int, int]]:

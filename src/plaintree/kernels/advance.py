@@ -66,7 +66,8 @@ from plaintree.kernels.surrogates import add_surrogates
 
 # The stages of a node's work. Threads share a large node by running one stage at a time.
 OPEN, SEARCH, DIVIDE, PARTITION = 1, 2, 4, 8
-WHOLE_SUBTREES = OPEN | SEARCH | DIVIDE | PARTITION
+WHOLE_NODE = OPEN | SEARCH | DIVIDE | PARTITION
+WHOLE_SUBTREES = WHOLE_NODE | 16
 
 DONE, PAUSED, NEEDS_NODES, NEEDS_ROWS = range(4)
 
@@ -270,7 +271,7 @@ def advance(
     gathers_seeds: bool,
     budget: int,
 ) -> int:
-    """Run some stages on the node in hand or, given all stages, grow depth first.
+    """Run some stages on the node in hand or, for `WHOLE_SUBTREES`, grow depth first.
 
     With `gathers_seeds`, the seeds' rows are copied from `source`. A call that returns before it is
     done (after `budget` rows, or for lack of room) can be made again.

@@ -30,6 +30,8 @@ from plaintree.kernels.sort import counting_sort
 _CELLS_PER_ROW = 0.4
 _CELLS_PER_COLUMN = 8  # What counting it costs at the least.
 _SORTING = 6.0  # What sorting it costs once, in cells for each row. The levels left to grow share that.
+_BATCH = 128
+_SCATTERED = 16  # Table rows to each of a node's, from which the processor no longer reads ahead.
 
 
 @inlined
@@ -83,17 +85,26 @@ def _add_up(
     sums: Array,
     n_bins: int,
     n_slots: int,
-) -> None:
+) -> int:
     """With no `values`, count. Going row by row keeps additions to a cell apart, so that none waits."""
     for own_slot in range(n_slots):
         used = sums[own_slot * stride : own_slot * stride + n_bins]
         for cell in range(len(used)):
             used[cell] = 0
-    for row in range(len(origin)):
-        own_bins, own_sums = table[np.uint64(origin[row])], sums[np.uint32(slot[row] * stride) :]
-        value = 1 if values is None else values[row]
-        for index in range(len(positions)):
-            own_sums[own_bins[positions[index]]] += value
+    touched = 0
+    for start in range(0, len(origin), _BATCH):
+        stop = min(start + _BATCH, len(origin))
+        # Fetching a batch of scattered rows at once lets the waits for memory overlap.
+        for row in range(start, stop if len(origin) * _SCATTERED < len(table) else start):
+            own_bins = table[np.uint64(origin[np.uint64(row)])]
+            touched = (touched >> 1) ^ int(own_bins[positions[0]] ^ own_bins[positions[len(positions) - 1]])
+        for row in range(start, stop):
+            own_bins = table[np.uint64(origin[np.uint64(row)])]
+            own_sums = sums[np.uint32(slot[np.uint64(row)] * stride) :]
+            value = 1 if values is None else values[np.uint64(row)]
+            for index in range(len(positions)):
+                own_sums[own_bins[positions[index]]] += value
+    return touched  # Or the compiler would drop the fetching.
 
 
 @inlined
