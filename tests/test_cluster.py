@@ -143,6 +143,39 @@ def test_cross_validation(client, learner):
     np.testing.assert_allclose(model.pruning_table_.errors, expected.pruning_table_.errors, rtol=1e-12)
 
 
+def test_columns_on_disk(client):
+    def set_share(share):
+        from plaintree.cluster import store
+
+        previous, store._SHARE = store._SHARE, share
+        return previous
+
+    previous = next(iter(client.run(set_share, 0).values()))
+    try:
+        check(C45, 41, pruning="error")
+        check(MEDIANS, 31, pruning="reduced_error")
+    finally:
+        client.run(set_share, previous)
+
+
+def test_workers_drop_the_fit_of_a_client_that_died(client):
+    code = f"""
+import os, distributed
+from plaintree.cluster.crew import Crew
+crew = Crew(distributed.Client({client.scheduler.address!r}), None)
+crew.enlist(1)
+os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+    folders = client.run(lambda: [one.store.folder for one in member._members.values()])
+    assert all(folders.values())
+    deadline = time.monotonic() + 30
+    while any(folder.exists() for own in folders.values() for folder in own):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    assert not any(client.run(lambda: len(member._members)).values())
+
+
 def test_pruning_rows_here_or_on_the_cluster(client):
     sample = random_sample(5, "gini", 400, 5)
     X, y, held_X, held_y = sample.X[:250], sample.y[:250], sample.X[250:].iloc[:, ::-1], sample.y[250:]
@@ -261,7 +294,7 @@ def test_too_little_memory_is_refused(client, monkeypatch):
 
 
 def test_pieces_beyond_the_memory_limit_wait_on_disk(tmp_path):
-    store, pieces = Store(tmp_path, 4000), [pd.Series(np.arange(100.0) + at) for at in range(3)]
+    store, pieces = Store(tmp_path, 8000), [pd.Series(np.arange(100.0) + at) for at in range(3)]
     for position, piece in enumerate(pieces):
         store.add_piece("first", position, piece)
     assert len(list(tmp_path.iterdir())) == 2

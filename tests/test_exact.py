@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from tables import CLASS_CRITERIA, LEARNERS, assert_same_tree, estimator, random_sample
 
 from plaintree.data.convert import as_table
-from plaintree.grow import binning, grower
+from plaintree.grow import binning, growth
 from plaintree.kernels.runtime import running
 from plaintree.workers import Workers
 
@@ -102,7 +102,7 @@ def test_any_number_of_threads_gives_the_same_tree(algorithm, criterion, missing
 
 @every_learner
 def test_best_first_keeps_the_highest_gains(algorithm, criterion, missing, monkeypatch):
-    monkeypatch.setattr(grower, "_SMALL_NODE_CELLS", 300)
+    monkeypatch.setattr(growth, "_SMALL_NODE_CELLS", 300)
     sample = random_sample(5, criterion, n_rows=400, n_columns=4)
     whole = estimator(algorithm, criterion, missing).fit(sample.X, sample.y, sample.weights).tree_
     model = estimator(algorithm, criterion, missing, max_leaf_nodes=14).fit(

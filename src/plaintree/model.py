@@ -18,6 +18,7 @@ from plaintree.prune.cross_validation import MIN_ROWS, PruningTable, cross_valid
 from plaintree.prune.held_out import HeldOut, check_prunable_range, hold_out
 from plaintree.prune.merge import merge_leaves
 from plaintree.prune.pruned import Pruned
+from plaintree.prune.pruner import Pruner
 from plaintree.prune.reduced_error import choose_pruning_rows, prune_on
 from plaintree.settings import AUTO_SETTINGS, Settings
 from plaintree.tree.tree import Tree
@@ -136,8 +137,10 @@ def pruning_method(settings: Settings, n_rows: int) -> str | None:
     return None if settings.pruning == "cv" and n_rows < MIN_ROWS else settings.pruning
 
 
-def run_course(grower: Grower, pruning_data: tuple[Any, ...] | None = None) -> Course:
-    data, settings = grower.data, grower.settings
+def run_course(
+    grower: Grower, pruning_data: tuple[Any, ...] | None = None, pruner: Pruner | None = None
+) -> Course:
+    data, settings, pruner = grower.data, grower.settings, pruner or Pruner(grower)
     method = pruning_method(settings, data.table.n_rows)
     if pruning_data is not None and method != "reduced_error":
         raise SettingError('Pruning rows serve only pruning="reduced_error".')
@@ -147,18 +150,18 @@ def run_course(grower: Grower, pruning_data: tuple[Any, ...] | None = None) -> C
     if method == "reduced_error" and pruning_data is None:
         is_grown_on = ~choose_pruning_rows(data, settings)
     if method == "cv":
-        table = cross_validate(grower)
+        table = cross_validate(pruner)
     grown = grower.grow(is_grown_on) if table is None else table.grown
     pruned = Pruned(grown, np.zeros(0, DECISION))
     if table is not None:
         pruned = pruned._replace(tree=table.tree(table.chosen))
     elif method == "error":
-        pruned = grower.prune_by_estimate(grown)
+        pruned = pruner.by_estimate(grown)
         pruned = pruned._replace(tree=grower.settle(pruned.tree))
     elif is_grown_on is not None:
-        pruned = prune_on(grown, hold_out(data, ~is_grown_on), grower)
+        pruned = prune_on(grown, hold_out(data, ~is_grown_on), pruner)
     elif pruning_data is not None:
-        pruned = prune_on(grown, held_out_rows(grown, settings, pruning_data), grower)
+        pruned = prune_on(grown, held_out_rows(grown, settings, pruning_data), pruner)
     elif settings.cp is not None:
         pruned = prune_at_cp(grown, settings.cp)
     elif settings.ccp_alpha:

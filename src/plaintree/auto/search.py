@@ -19,6 +19,7 @@ from plaintree.kernels.layout import BY_LOOKAHEAD, ON_EXTRA_ROWS
 from plaintree.prune.cost_complexity import WeakestLinks
 from plaintree.prune.cross_validation import MIN_ROWS, cross_validate
 from plaintree.prune.held_out import losses_of
+from plaintree.prune.pruner import Pruner
 from plaintree.settings import Settings
 from plaintree.tree.surgery import graft, resplit
 from plaintree.tree.tree import Tree
@@ -128,7 +129,8 @@ class _Search:
         )
         if self.n_rows < MIN_ROWS:
             return None
-        table = cross_validate(Grower(self.data, settings, self.workers.for_cells(self.data.n_cells)))
+        grower = Grower(self.data, settings, self.workers.for_cells(self.data.n_cells))
+        table = cross_validate(Pruner(grower))
         error = table.errors[table.chosen]
         is_better = error + max(error, 2 * table.standard_errors[table.chosen]) < noise
         return table.tree(table.chosen) if is_better else None

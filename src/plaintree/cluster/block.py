@@ -12,12 +12,13 @@ import numpy as np
 from plaintree.cluster.member import Member
 from plaintree.cluster.outline import Outline, Packed
 from plaintree.data.table import Array, Table
-from plaintree.grow.grower import Grower, column_blocks
-from plaintree.grow.sorting import empty_rows, sort_columns, sort_rows
+from plaintree.grow.grower import Grower
+from plaintree.grow.growth import column_blocks
+from plaintree.grow.sorting import sort_columns, sort_rows
 from plaintree.grow.task import Engine, Task
 from plaintree.grow.thresholds import set_thresholds
 from plaintree.kernels import layout
-from plaintree.kernels.advance import OPEN, PARTITION, SEARCH, WHOLE_SUBTREES
+from plaintree.kernels.advance import OPEN, PARTITION, SEARCH
 from plaintree.kernels.divide import divide_node, imitate_node, mark_node, rate_columns
 from plaintree.kernels.layout import Problem, Rows, Shoot
 from plaintree.kernels.sort import renumber
@@ -106,7 +107,7 @@ def _mask(packed: Packed | None) -> Array | None:
     return None if packed is None else packed.unpacked().view(bool)
 
 
-def _run(member: Member, task: Task, stages: int) -> None:
+def run_stages(member: Member, task: Task, stages: int) -> None:
     while not task.run(stages) and not member.threads.is_cancelled:
         pass
 
@@ -120,7 +121,7 @@ def _is_split(task: Task) -> bool:
     return bool(task.shoot.sites["why_leaf"][0] == layout.SPLIT)
 
 
-def _trimmed(shoot: Shoot) -> Shoot:
+def trimmed(shoot: Shoot) -> Shoot:
     n_nodes, n_tests, n_levels = shoot.focus[0][["n_nodes", "n_tests", "n_levels"]].item()
     return shoot._replace(
         nodes=shoot.nodes[:n_nodes],
@@ -143,7 +144,7 @@ def open_nodes(member: Member, changes: Changes, orders: list[Order]) -> dict[in
     block.update(changes)
     block.marks, block.sides = {}, {}
     block.open = {order.number: Task(block.engine, block.rows[order.number], *order[1:]) for order in orders}
-    member.threads.map(lambda task: _run(member, task, OPEN), list(block.open.values()))
+    member.threads.map(lambda task: run_stages(member, task, OPEN), list(block.open.values()))
     block.rows |= {number: task.rows for number, task in block.open.items()}
     return {
         number: task.rows.words[:, _node_range(task)][:, [0, -1]]
@@ -157,7 +158,7 @@ def search_nodes(member: Member, is_drawn: dict[int, Array]) -> dict[int, Shoot]
     for number, drawn in is_drawn.items():
         block.open[number].shoot.candidates["is_drawn"] = drawn[block.own.start : block.own.stop]
     _run_by_columns(member, list(filter(_is_split, block.open.values())), SEARCH)
-    return {number: _trimmed(task.shoot) for number, task in block.open.items()}
+    return {number: trimmed(task.shoot) for number, task in block.open.items()}
 
 
 def open_and_search(member: Member, changes: Changes, orders: list[Order]) -> dict[int, Shoot]:
@@ -167,7 +168,7 @@ def open_and_search(member: Member, changes: Changes, orders: list[Order]) -> di
 
 def _written_tests(block: Block, shoot: Shoot) -> tuple[Array, Array]:
     """The tests and levels written since the last call, with the table's column numbers."""
-    written = _trimmed(shoot)
+    written = trimmed(shoot)
     tests, levels = written.tests.copy(), written.levels.copy()
     tests["column"] += block.own.start
     shoot.focus["n_tests"] = shoot.focus["n_levels"] = 0
@@ -261,53 +262,12 @@ def divide_nodes(member: Member, splits: dict[int, Split]) -> dict[int, Shoot] |
         return task
 
     _run_by_columns(member, member.threads.map(divide, list(splits)), PARTITION)
-    shoots = {number: _trimmed(block.open[number].shoot) for number in splits}
+    shoots = {number: trimmed(block.open[number].shoot) for number in splits}
     return None if block.own.start else shoots
 
 
 def update_block(member: Member, changes: Changes) -> None:
     member.block.update(changes)
-
-
-def _words_of(member: Member, number: int, spans: list[slice]) -> list[list[Array]]:
-    """Column by column, as those can be sent without a copy."""
-    return [[words[span] for words in member.block.rows[number].words] for span in spans]
-
-
-def _gathered(member: Member, order: Order) -> tuple[Rows, Array]:
-    """All columns of some siblings, and their seeds, numbered from 0: their own rows, then shared ones."""
-    block, seeds = member.block, order.seeds.copy()
-    source = block.rows[order.number]
-    has_gaps = seeds["gap_stop"] > 0
-    own = slice(int(seeds["start"][0]), int(seeds["stop"][-1]))
-    gaps = slice(int(seeds["gap_start"].max()), int(seeds["gap_stop"].max()))
-    n_own = own.stop - own.start
-    n_rows = n_own + gaps.stop - gaps.start
-    moves = [(own, slice(0, n_own)), (gaps, slice(n_own, n_rows))]
-    rows = empty_rows(block.whole_engine.n_columns, n_rows, len(source.weight) > 0, len(source.residual) > 0)
-    for old, new in moves:
-        rows.origin[new], rows.weight[new] = source.origin[old], source.weight[old]
-    if seeds["depth"][0] < block.engine.rules.max_depth:
-        for address, columns in block.columns.items():
-            parts = member.ask(address, _words_of, order.number, [own, gaps])
-            for part, (old, new) in zip(parts, moves, strict=True):
-                for column, words in zip(columns, part, strict=True):
-                    np.add(words, new.start - old.start, out=rows.words[column, new])
-    seeds["start"] -= own.start
-    seeds["stop"] -= own.start
-    seeds["gap_start"], seeds["gap_stop"] = n_own * has_gaps, n_rows * has_gaps
-    return rows, seeds
-
-
-def finish_subtrees(member: Member, orders: dict[str, list[Order]]) -> dict[int, Shoot]:
-    """Gather each of this worker's small nodes, and grow its subtree as one machine would."""
-
-    def finish(order: Order) -> tuple[int, Shoot]:
-        task = Task(member.block.whole_engine, *_gathered(member, order), order.capacity, order.owns_rows)
-        _run(member, task, WHOLE_SUBTREES)
-        return order.number, _trimmed(task.shoot)
-
-    return dict(member.threads.map(finish, orders[member.address]))
 
 
 def find_thresholds(member: Member, tests: Array, is_wanted: Packed | None) -> Array:

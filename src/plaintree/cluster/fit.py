@@ -8,7 +8,7 @@ from plaintree.cluster.connection import active_client
 
 # isort: split
 from plaintree.cluster.crew import Crew, with_crew
-from plaintree.cluster.grower import ClusterGrower
+from plaintree.cluster.grower import ClusterGrower, ClusterPruner
 from plaintree.cluster.loading import load
 from plaintree.cluster.outline import Outline
 from plaintree.cluster.training import settle
@@ -53,7 +53,8 @@ def learn_on(
         chosen = {name: getattr(settings, name) for name in AUTO_SETTINGS}
         settings = Settings.of("cart", settings.is_classification, criterion=settings.criterion, **chosen)
     data = settle(crew, outline, as_target(y, settings.is_classification), weights, settings)
-    model = run_course(ClusterGrower(crew, data, settings), pruning_data).model
+    grower = ClusterGrower(crew, data, settings)
+    model = run_course(grower, pruning_data, ClusterPruner(grower)).model
     if not is_auto:
         return model
     sizing = ", sized by cross-validation" if model.pruning_table else ""

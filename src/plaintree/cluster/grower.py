@@ -1,4 +1,4 @@
-"""The grower of a table that lies on a cluster."""
+"""The grower and the pruner of a table that lies on a cluster."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -12,9 +12,11 @@ from plaintree.cluster.outline import Outline, Packed
 from plaintree.data.table import Array
 from plaintree.data.training import TrainingSet
 from plaintree.grow.binning import NO_BINS
-from plaintree.grow.grower import Grower, Growth
+from plaintree.grow.grower import Grower
+from plaintree.grow.growth import Growth
 from plaintree.prune.held_out import HeldOut
 from plaintree.prune.pruned import Pruned
+from plaintree.prune.pruner import Pruner
 from plaintree.settings import Settings
 from plaintree.tree.tree import Tree
 from plaintree.workers import Workers
@@ -30,16 +32,6 @@ class ClusterGrower(Grower):
         assert isinstance(data.table, Outline)
         self.crew, self.outline, self.owners = crew, data.table, data.table.owners
 
-    def node_losses(self, tree: Tree, held: HeldOut) -> Array:
-        if not isinstance(held.table, Outline):
-            return super().node_losses(tree, held)
-        criterion = self.settings.criterion
-        return np.sum(self.crew.call(routing.held_losses, tree, held, self.crew.addresses, criterion), axis=0)
-
-    def prune_by_estimate(self, tree: Tree) -> Pruned:
-        self.crew.progress("Pruning", 0)
-        return self._on_coded_rows(routing.prune_tree, tree)
-
     def _growth(self, is_wanted: Array | None, activity: str) -> Growth:
         self.crew.progress("Sorting" if is_wanted is None else activity, 0)
         self.crew.call(block.sort_block, _packed(is_wanted), on=self.owners)
@@ -53,13 +45,27 @@ class ClusterGrower(Grower):
     def _refill(self, tree: Tree, data: TrainingSet) -> Tree:
         assert isinstance(data.table, Outline)
         is_wanted = None if data.table.rows is None else np.bincount(data.table.rows)
-        return self._on_coded_rows(routing.refill_tree, tree, _packed(is_wanted))
+        return self.on_coded_rows(routing.refill_tree, tree, _packed(is_wanted))
 
-    def _on_coded_rows(self, function: Callable[..., Result], tree: Tree, *arguments: Any) -> Result:
+    def on_coded_rows(self, function: Callable[..., Result], tree: Tree, *arguments: Any) -> Result:
         self.crew.call(routing.code_rows, tree, on=self.owners)
         (result,) = self.crew.call(function, tree, *arguments, on=self.owners[:1])
         self.crew.call(routing.drop_rows, on=self.owners)
         return result
+
+
+class ClusterPruner(Pruner):
+    grower: ClusterGrower
+
+    def node_losses(self, tree: Tree, held: HeldOut) -> Array:
+        if not isinstance(held.table, Outline):
+            return super().node_losses(tree, held)
+        crew, criterion = self.grower.crew, self.grower.settings.criterion
+        return np.sum(crew.call(routing.held_losses, tree, held, crew.addresses, criterion), axis=0)
+
+    def by_estimate(self, tree: Tree) -> Pruned:
+        self.grower.crew.progress("Pruning", 0)
+        return self.grower.on_coded_rows(routing.prune_tree, tree)
 
 
 def _packed(mask: Array | None) -> Packed | None:

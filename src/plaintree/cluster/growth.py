@@ -9,8 +9,10 @@ from plaintree.cluster import block
 from plaintree.cluster.block import Changes, Order, Split
 from plaintree.cluster.crew import Crew
 from plaintree.cluster.outline import Packed
+from plaintree.cluster.subtrees import finish_subtrees
 from plaintree.data.table import Array
-from plaintree.grow.grower import Grower, Growth
+from plaintree.grow.grower import Grower
+from plaintree.grow.growth import Growth
 from plaintree.grow.task import Task
 from plaintree.kernels import layout
 from plaintree.kernels.advance import choose_column
@@ -32,11 +34,13 @@ class SharedGrowth(Growth):
         self.crew, self.owners = crew, owners
         self.numbers: dict[Task, int] = {}
         self.changes = Changes({}, [])
-        super().__init__(grower, rows, activity)
+        super().__init__(
+            grower.engine_for(rows), rows, grower.settings, grower.workers, activity, grower.shares_gaps
+        )
 
     def _most_rows_of_small_node(self) -> int:
         # Growing best first throws most of a small node's subtree away.
-        cells = SMALL_NODE_CELLS if self.grower.settings.max_leaf_nodes is None else SMALL_NODE_CELLS // 16
+        cells = SMALL_NODE_CELLS if self.max_leaves is None else SMALL_NODE_CELLS // 16
         return min(
             self.engine.n_rows // (_TASKS_PER_WORKER * len(self.owners)), cells // self.engine.n_columns
         )
@@ -158,7 +162,7 @@ class SharedGrowth(Growth):
                 task, address = waiting.pop(), min(loads, key=loads.__getitem__)
                 orders[address].append(self._order(task))
                 loads[address] += task.n_rows * self.engine.n_columns
-            for own in self._call(block.finish_subtrees, orders):
+            for own in self._call(finish_subtrees, orders):
                 for number, shoot in own.items():
                     self._report(self._adopt(number, shoot))
                     self.changes.ended.append(number)

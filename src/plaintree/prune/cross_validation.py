@@ -9,9 +9,9 @@ import numpy as np
 
 from plaintree.data.table import Array
 from plaintree.errors import SettingError
-from plaintree.grow.grower import Grower
 from plaintree.prune.cost_complexity import WeakestLinks
 from plaintree.prune.held_out import HeldOut, deal_folds, hold_out, node_losses
+from plaintree.prune.pruner import Pruner
 from plaintree.tree.tree import Tree
 
 MIN_ROWS = 50  # With fewer, the folds say too little to prune by.
@@ -53,7 +53,8 @@ class PruningTable:
         return int(np.flatnonzero(self.errors <= limit)[-1])
 
 
-def cross_validate(grower: Grower) -> PruningTable:
+def cross_validate(pruner: Pruner) -> PruningTable:
+    grower = pruner.grower
     data, settings = grower.data, grower.settings
     folds = deal_folds(data, settings.cv_folds, settings.random_state)
     n_folds = int(folds.max()) + 1
@@ -61,7 +62,7 @@ def cross_validate(grower: Grower) -> PruningTable:
     for fold in range(n_folds):
         tree = grower.grow(folds != fold, f"Cross-validating, fold {fold + 1} of {n_folds}")
         held = hold_out(data, folds == fold)
-        curves.append(_loss_curve(tree, held, grower.node_losses(tree, held)))
+        curves.append(_loss_curve(tree, held, pruner.node_losses(tree, held)))
     table = _pool(grower.grow(), curves)
     return replace(table, chosen=table.row_by_rule(settings.cv_rule))
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from plaintree.data.table import Array
 from plaintree.data.training import TrainingSet
-from plaintree.grow.grower import Grower
 from plaintree.prune.held_out import HeldOut, deal_order
 from plaintree.prune.pruned import Pruned, prune_upwards
+from plaintree.prune.pruner import Pruner
 from plaintree.settings import Settings
 from plaintree.tree.tree import Tree
 
@@ -21,5 +21,5 @@ def choose_pruning_rows(data: TrainingSet, settings: Settings) -> Array:
     return is_held
 
 
-def prune_on(tree: Tree, held: HeldOut, grower: Grower) -> Pruned:
-    return prune_upwards(tree, grower.node_losses(tree, held)[0])
+def prune_on(tree: Tree, held: HeldOut, pruner: Pruner) -> Pruned:
+    return prune_upwards(tree, pruner.node_losses(tree, held)[0])
