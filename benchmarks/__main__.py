@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.timing import THREADS
 
-SUPPORT = {"__main__", "datasets", "peers", "timing"}
+SUPPORT = {"__main__", "chart", "datasets", "peers", "timing"}
 NAMES = [
     module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if module.name not in SUPPORT
 ]

@@ -51,3 +51,32 @@ def corpus():
     if folder is None:
         print("skipped: needs --corpus")
     return folder and Corpus(Path(folder))
+
+
+def customers(n_rows, seed=0):
+    """A table like a firm's own: amounts, counts, categories of uneven size, a date and gaps."""
+    import pandas as pd
+
+    random = np.random.default_rng(seed)
+    town = np.minimum(random.zipf(1.3, n_rows), 300)
+    X = pd.DataFrame(
+        {
+            "age": random.integers(18, 90, n_rows),
+            "income": np.where(
+                random.random(n_rows) < 0.1, np.nan, random.lognormal(10, 0.6, n_rows).round(2)
+            ),
+            "balance": (1000 * random.standard_t(3, n_rows)).round(2),
+            "calls": random.poisson(2, n_rows),
+            "rating": np.where(random.random(n_rows) < 0.3, np.nan, random.integers(1, 6, n_rows)),
+            "is_online": random.random(n_rows) < 0.7,
+            "plan": random.choice(["basic", "plus", "family", "business"], n_rows, p=[0.5, 0.3, 0.15, 0.05]),
+            "town": np.array([f"town {index}" for index in range(301)])[town],
+            "joined": np.datetime64("2018-01-01") + random.integers(0, 3000, n_rows),
+        }
+    )
+    risk = (
+        0.5 * X["calls"] - X["age"] / 30 + (X["plan"] == "basic") * (X["balance"] < 0) * 2 + np.sin(town) / 2
+    )
+    return X, (risk + random.logistic(size=n_rows) > 0.5).map({True: "left", False: "stayed"}).rename(
+        "status"
+    )

@@ -8,8 +8,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from tables import random_sample
 
 from plaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from plaintree.data.convert import as_table
 
 START = dt.datetime(2026, 1, 1, 0, 30)
 MAKERS = {
@@ -173,3 +175,23 @@ def test_score_takes_the_targets_that_fit_takes():
     X = pd.DataFrame({"a": np.arange(9.0)})
     for y in (pd.cut(X["a"], 3), (X["a"] > 4).astype(object), (X["a"] // 3 / 2).astype("category")):
         assert CARTClassifier().fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize(
+    "learner", [C45Classifier(), CARTClassifier(pruning=None, missing="surrogate")], ids=repr
+)
+def test_many_rows_are_predicted_in_parts_as_few_are_whole(learner):
+    sample = random_sample(3, "gini", 400, 6)
+    X = sample.X.assign(day=np.datetime64("2026-01-01") + np.argsort(sample.y) % 50)
+    model, picks = learner.fit(X, sample.y), np.random.default_rng(0).integers(0, 400, 200_000)
+    for method in (model.predict, model.predict_proba, model.apply):
+        np.testing.assert_array_equal(method(X.iloc[picks]), method(X)[picks])
+
+
+def test_polars_texts_that_a_sample_misses():
+    texts = np.array(["common", "usual", None], object)[np.arange(30_001) % 3]
+    texts[1::7000] = ["rare", "", "rare", "scarce", None]
+    many = [f"text {index * 7919 % 9000}" for index in range(len(texts))]
+    table = as_table(pl.DataFrame({"few": texts.tolist(), "many": many}))
+    for column, expected in zip(table.columns, (texts.tolist(), many), strict=True):
+        assert np.array([*column.feature.levels, None], object)[column.values].tolist() == expected

@@ -290,3 +290,14 @@ def test_only_the_ratios_of_class_weights_count():
 def test_regrowing_after_an_alpha_of_zero_still_prunes():
     X, values = noisy_numbers()
     assert CARTClassifier().fit(X, X[:, 0] > 0).regrow(0, X, values > 0.5).get_n_leaves() < 20
+
+
+@pytest.mark.parametrize("learner", [("c4.5", "gain_ratio", "fractional"), ("cart", "poisson", "learned")])
+def test_many_held_out_rows_are_measured_as_few_are(learner, monkeypatch):
+    sample, errors = random_sample(7, learner[1], 300, 5), []
+    for least_rows in (0, 10**9):
+        monkeypatch.setattr("plaintree.tree.router._ROWS_TO_CLIMB", least_rows)
+        errors.append(
+            estimator(*learner, pruning="cv").fit(sample.X, sample.y, sample.weights).pruning_table_.errors
+        )
+    np.testing.assert_allclose(*errors, rtol=1e-12)

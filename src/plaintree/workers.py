@@ -1,8 +1,9 @@
 """The threads of one fit or prediction."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
 Item = TypeVar("Item")
@@ -21,6 +22,20 @@ def count_threads(n_jobs: int | None) -> int:
         allowed = os.environ.get("OMP_NUM_THREADS", "")
         return max(1, min(cores, int(allowed))) if allowed.isdecimal() else cores
     return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+
+
+def in_background(action: Callable[[], Result]) -> Future[Result]:
+    """In a thread that nothing waits for at exit."""
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(action())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome
 
 
 class Workers:

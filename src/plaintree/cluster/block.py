@@ -19,8 +19,8 @@ from plaintree.grow.task import Engine, Task
 from plaintree.grow.thresholds import set_thresholds
 from plaintree.kernels import layout
 from plaintree.kernels.advance import OPEN, PARTITION, SEARCH
-from plaintree.kernels.divide import divide_node, imitate_node, mark_node, rate_columns
 from plaintree.kernels.layout import Problem, Rows, Shoot
+from plaintree.kernels.shared_node import divide_node, imitate_node, mark_node, rate_columns
 from plaintree.kernels.sort import renumber
 
 

@@ -4,21 +4,17 @@ import functools
 import hashlib
 import logging
 import tempfile
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from plaintree.errors import PlaintreeError
 from plaintree.extras import import_extra
-from plaintree.workers import count_threads
+from plaintree.workers import count_threads, in_background
 
 distributed = import_extra("distributed", "dask", "Working on a cluster")
-
-Result = TypeVar("Result")
 
 LOCAL = "local"
 CONNECT_SECONDS = 10
@@ -110,17 +106,3 @@ def check_releases(client: Any) -> None:
             raise ClusterError(
                 f"{process} has {text}, but this is {own}. Install the same one everywhere, and restart them."
             )
-
-
-def in_background(action: Callable[[], Result]) -> Future[Result]:
-    """In a thread that nothing waits for at exit."""
-    outcome: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(action())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return outcome

@@ -10,9 +10,9 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from plaintree.cluster import member
-from plaintree.cluster.connection import ClusterError, check_releases, in_background
+from plaintree.cluster.connection import ClusterError, check_releases
 from plaintree.errors import PlaintreeError
-from plaintree.workers import Progress
+from plaintree.workers import Progress, in_background
 
 Result = TypeVar("Result")
 

@@ -15,7 +15,7 @@ from plaintree.grow.grower import Grower
 from plaintree.grow.growth import Growth
 from plaintree.grow.task import Task
 from plaintree.kernels import layout
-from plaintree.kernels.advance import choose_column
+from plaintree.kernels.divide import choose_column
 from plaintree.kernels.layout import Rows, Shoot
 from plaintree.kernels.search import draw_columns
 from plaintree.kernels.surrogates import best_surrogate, larger_side

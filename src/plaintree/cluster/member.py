@@ -20,7 +20,7 @@ from plaintree.workers import Workers
 if TYPE_CHECKING:
     from plaintree.cluster.block import Block
     from plaintree.grow.grower import Grower
-    from plaintree.tree.router import Coded
+    from plaintree.tree.coder import Coded
 
 Result = TypeVar("Result")
 

@@ -16,7 +16,7 @@ from plaintree.kernels.error_pruning import TRY
 from plaintree.prune.error_based import ErrorPruning
 from plaintree.prune.held_out import HeldOut, node_losses
 from plaintree.prune.pruned import Pruned
-from plaintree.tree.router import Coded
+from plaintree.tree.coder import Coded
 from plaintree.tree.tree import Tree
 
 _CELLS_PER_BATCH = 1 << 22

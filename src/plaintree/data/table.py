@@ -142,7 +142,8 @@ class Table:
         if self.matrix is None:
             columns = [column.take(rows) for column in self.columns]
             return Table(columns, len(columns[0].values), self.is_named)
-        matrix = self.matrix[rows]
+        is_plain = rows.dtype != bool and self.matrix.flags.c_contiguous  # `take` would first copy any other.
+        matrix = self.matrix.take(rows, axis=0) if is_plain else self.matrix[rows]
         columns = [Column(column.feature, matrix[:, index]) for index, column in enumerate(self.columns)]
         return Table(columns, len(matrix), self.is_named, matrix)
 

@@ -8,7 +8,7 @@ from sklearn.exceptions import NotFittedError
 from plaintree.cluster import is_dask
 from plaintree.data.table import Array
 from plaintree.model import Model
-from plaintree.tree.router import Coded
+from plaintree.tree.coder import Coded
 from plaintree.tree.tree import Tree
 
 
@@ -36,7 +36,7 @@ class Fitted:
             from plaintree.cluster.predict import lazily
 
             return lazily(self.tree_, method, X, type(self).__name__)
-        return method(self.tree_.router, self._code(X), self.n_jobs)
+        return self.tree_.router.apply(method, X, self.n_jobs, type(self).__name__)
 
     def _code(self, X: Any) -> Coded:
         return self.tree_.router.code(X, self.n_jobs, type(self).__name__)

@@ -12,7 +12,7 @@ from plaintree.kernels.layout import NO_BRANCH
 from plaintree.kernels.route import branch_of
 from plaintree.render.cells import cell_text, cell_texts, cell_value, json_value
 from plaintree.render.wording import printable
-from plaintree.tree.router import Coded
+from plaintree.tree.coder import Coded
 from plaintree.tree.tree import Tree
 from plaintree.tree.view import Missing, Node, OneOf
 
@@ -192,7 +192,7 @@ class Tracer:
 
     def _surrogate_for(self, node: int, row: int) -> int:
         if self.tree.has_surrogates:
-            matrix, (nodes, tests, levels, _) = self._coded
+            matrix, (nodes, tests, levels, *_) = self._coded
             first = nodes["first_test"].item(node)
             for rank, test in enumerate(tests[first + 1 : first + nodes["n_tests"].item(node)]):
                 if branch_of(test, levels, matrix.item(row, test["column"])) != NO_BRANCH:

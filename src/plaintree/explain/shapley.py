@@ -9,7 +9,7 @@ from plaintree.data.table import Array, Column, level_text
 from plaintree.errors import MissingExtraError
 from plaintree.kernels.shapley import EDGE, Walk, add_shapley_values
 from plaintree.render.cells import cell_value
-from plaintree.tree.router import Coded
+from plaintree.tree.coder import Coded
 from plaintree.tree.tree import Tree
 from plaintree.workers import Workers
 

@@ -15,7 +15,8 @@ from plaintree.prune.reduced_error import choose_pruning_rows
 from plaintree.render.cells import cell_value
 from plaintree.render.wording import number_text
 from plaintree.steer.rows import rows_for
-from plaintree.tree.router import Coded, Visits
+from plaintree.tree.coder import Coded
+from plaintree.tree.router import Visits
 from plaintree.tree.samples import Sample
 from plaintree.tree.tree import Tree
 

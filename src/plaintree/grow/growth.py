@@ -70,11 +70,12 @@ class Growth:
         n_rows = int(site_sizes(seeds).sum())
         is_large = n_rows > self.large and len(seeds) == 1
         owns_rows = self.shares_gaps and (not is_large or seeds["gap_stop"][0] > 0)
-        # Memory is taken only as it is touched, so room for the largest likely tree costs nothing.
+        # Room for the likely tree, which doubles when it runs out. Regression makes a leaf of each row.
         most_nodes = min(
             2 << min(self.engine.rules.max_depth, 30), _VALUES_PER_TASK // self.engine.tally_size
         )
-        capacity = 0 if is_large else min(2 * n_rows, most_nodes)
+        likely_nodes = n_rows // 2 + 64 if self.engine.rules.n_classes else 2 * n_rows
+        capacity = 0 if is_large else min(likely_nodes, most_nodes)
         self.tasks.append(Task(self.engine, rows, seeds, capacity + self.engine.n_parts, bool(owns_rows)))
         return self.tasks[-1]
 

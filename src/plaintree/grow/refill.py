@@ -14,7 +14,7 @@ from plaintree.kernels import layout
 from plaintree.kernels.describe import measure_nodes
 from plaintree.kernels.route import take_branches
 from plaintree.settings import Settings
-from plaintree.tree.router import Coded
+from plaintree.tree.coder import Coded
 from plaintree.tree.tree import Tree, ranges
 
 _MEASURES = ["weight", "impurity", "spread", "n_rows"]

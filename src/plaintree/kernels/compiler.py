@@ -2,9 +2,7 @@
 
 import gc
 import logging
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +12,7 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from plaintree.kernels.runtime import HELPERS, Kernel
+from plaintree.workers import in_background
 
 _log = logging.getLogger("plaintree")
 
@@ -58,7 +57,8 @@ def compile_kernel(kernel: Kernel, arguments: tuple[Any, ...], receipt: Path) ->
     dispatcher = numba.njit(nogil=True, **KERNEL_OPTIONS, **_OPTIONS)(kernel.function)
     is_kept = _cache_in(receipt.parent, dispatcher)
     with event.install_listener("numba:compile", _Notice(kernel, is_kept)), _without_collection():
-        _interruptibly(lambda: dispatcher.compile(tuple(types)))
+        # LLVM holds its thread for seconds at a time, so Ctrl-C needs another one to land on.
+        in_background(lambda: dispatcher.compile(tuple(types))).result()
     dispatcher.disable_compile()
     if is_kept:
         receipt.touch()
@@ -89,17 +89,3 @@ def _without_collection() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-def _interruptibly(action: Callable[[], object]) -> None:
-    """LLVM holds its thread for seconds at a time, so Ctrl-C needs another one to land on."""
-    outcome: Future[object] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(action())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    outcome.result()

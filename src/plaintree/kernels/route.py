@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plaintree.kernels.layout import EVERY_BRANCH, IS_MISSING, NO_BRANCH, THRESHOLD, Array, Record
-from plaintree.kernels.runtime import helper, inlined, kernel
+from plaintree.kernels.runtime import inlined, kernel
 
 # A node in 16 bytes, so that large trees stay in the cache. A leaf leads to itself, with an infinite
 # threshold. A split that is no plain threshold has NaN.
@@ -24,6 +24,7 @@ class Routes(NamedTuple):
     tests: Array
     levels: Array
     shortcuts: Array
+    busy_columns: Array  # Those that many rows are tested on.
 
 
 @inlined
@@ -44,7 +45,7 @@ def branch_of(test: Record, levels: Array, value: float) -> int:
     return levels[low, 1] if levels[low, 0] == level else test["other_branch"]
 
 
-@helper
+@inlined
 def next_branch(matrix: Array, row: int, node: Record, tests: Array, levels: Array) -> int:
     """The branch that a row takes, which may be `EVERY_BRANCH`."""
     for index in range(node["first_test"], node["first_test"] + node["n_tests"]):
@@ -55,13 +56,20 @@ def next_branch(matrix: Array, row: int, node: Record, tests: Array, levels: Arr
 
 
 @kernel("predicts", strided=True)
-def route(matrix: Array, routes: Routes, reached: Array, lanes: Array) -> None:
+def route(
+    matrix: Array, routes: Routes, reached: Array, lanes: Array, row_step: int, columns: Array
+) -> float:
     """Move each row from its node in `reached` to its leaf, or to where it must take every branch.
 
-    A batch of rows steps down together, so that their memory reads overlap.
+    A batch of rows steps down together, so that their memory reads overlap. Beforehand, the batch's cells in
+    `columns` are fetched in order, which is quicker still. One row in `row_step` is enough for that.
     """
+    touched = 0.0
     for batch in range(0, len(reached), LANES):
         n_moving = min(LANES, len(reached) - batch)
+        for column in columns:
+            for lane in range(0, n_moving, row_step):
+                touched += matrix[batch + lane, column]
         for lane in range(n_moving):
             lanes[lane] = batch + lane
         while n_moving:
@@ -83,6 +91,7 @@ def route(matrix: Array, routes: Routes, reached: Array, lanes: Array) -> None:
                         reached[row] = node["first_child"] + branch
                         n_kept += 1
             n_moving = n_kept
+    return touched  # Or the compiler would drop the fetching.
 
 
 @kernel("sends rows down one split", strided=True)

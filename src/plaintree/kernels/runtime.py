@@ -18,6 +18,8 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from plaintree.workers import in_background
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Mode = Literal["auto", "compiled", "interpreted"]
 
@@ -62,7 +64,7 @@ def start_compiler() -> None:
         with _loading:
             importlib.import_module("plaintree.kernels.compiler")
 
-    threading.Thread(target=start, daemon=True).start()
+    in_background(start)
 
 
 @functools.cache

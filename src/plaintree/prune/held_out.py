@@ -52,11 +52,11 @@ def node_losses(tree: Tree, held: HeldOut, criterion: str) -> Array:
     A row that takes several branches counts in each by its share.
     """
     sums = np.zeros((2, tree.n_nodes))
-    for rows, nodes, shares in tree.router.visits(tree.router.code(held.table)):
+    for rows, nodes, shares in tree.router.unordered_visits(tree.router.code(held.table)):
         losses = losses_of(held.target.take(rows), tree.decisions.take(nodes), criterion, tree.outcome.costs)
         weighted = losses * (shares if held.weights is None else shares * held.weights.take(rows))
-        sums[0] += np.bincount(nodes, weighted, tree.n_nodes)
-        sums[1] += np.bincount(nodes, weighted * losses, tree.n_nodes)
+        np.add.at(sums[0], nodes, weighted)
+        np.add.at(sums[1], nodes, weighted * losses)
     return sums
 
 

@@ -16,7 +16,7 @@ from plaintree.grow.rules import make_problem
 from plaintree.kernels import layout
 from plaintree.prune.cost_complexity import impurity_risks
 from plaintree.settings import Settings
-from plaintree.tree.router import as_feature
+from plaintree.tree.coder import as_feature
 from plaintree.tree.tree import Tree
 from plaintree.workers import Workers
 

@@ -11,7 +11,7 @@ from plaintree.data.target import as_target
 from plaintree.data.training import TrainingSet, training_set
 from plaintree.errors import DataError
 from plaintree.model import Model
-from plaintree.tree.router import as_feature
+from plaintree.tree.coder import as_feature
 
 
 def rows_for(model: Model, X: Any, y: Any, sample_weight: Any) -> TrainingSet:

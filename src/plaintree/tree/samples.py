@@ -6,7 +6,7 @@ import numpy as np
 
 from plaintree.data.table import Array
 from plaintree.data.training import TrainingSet
-from plaintree.tree.router import Coded
+from plaintree.tree.coder import Coded
 from plaintree.tree.tree import Tree
 
 
