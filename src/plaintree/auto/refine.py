@@ -65,32 +65,53 @@ def refine(tree: Tree, lesson: Lesson, criterion: str, price: float, workers: Wo
                 data.target.values, tree.decisions[leaves][owners], criterion, tree.outcome.costs
             )
             losses.append(np.add.reduceat(row_losses * weights, firsts))
-        # What each row loses by going to the second branch instead of the first.
-        stakes = losses[1] - losses[0]
-        n_leaves = tree.sum_over_leaves(np.ones(tree.n_nodes))
-        caring = np.flatnonzero(stakes)
-        stumps, stand_ins = {}, {}
-        for node in range(tree.depth_starts[depth], tree.depth_starts[depth + 1]):
-            if tree.is_leaf[node]:
-                continue
-            rows, first = caring[at[caring] == node], tree.first_child[node]
-            stake = stakes[rows]
-            loss, whole = stake[below[rows] != first].sum(), stake.sum()
-            if (
-                loss - stake[stake < 0].sum() > _WORTH_A_CHANGE * price
-                and (stake < 0).any()
-                and (stake > 0).any()
-            ):
-                some = slice(None, None, 1 + len(rows) // _MOST_ROWS)
-                stump = stump_for(distinct, rows[some], stake[some] < 0, abs(stake[some]), workers)
-                stump.nodes["chosen_by"][0] = REFINED
-                second = stake[stump.router.reach(stump.router.code(distinct.table).take(rows)) == 2].sum()
-                if stump.n_leaves > 1 and min(second, whole - second) < loss - _WORTH_A_CHANGE * price:
-                    stumps[node], loss = (stump, whole - second < second), min(second, whole - second)
-            alone = [-price * n_leaves[first + 1], whole - price * n_leaves[first]]
-            if min(alone) <= loss:
-                stumps.pop(node, None)
-                stand_ins[node] = first + int(np.argmin(alone))
-        tree = resplit(tree, stumps, stand_ins)
+        nodes = np.arange(*tree.depth_starts[depth : depth + 2])
+        tree = _mend(
+            tree, nodes[~tree.is_leaf[nodes]], distinct, at, below, losses[1] - losses[0], price, workers
+        )
         depth += 1
     return tree
+
+
+def _mend(
+    tree: Tree,
+    nodes: Array,
+    data: TrainingSet,
+    at: Array,
+    below: Array,
+    stakes: Array,
+    price: float,
+    workers: Workers,
+) -> Tree:
+    """Give each of these splits a better test, or its place to a child, where that pays.
+
+    A row's stake is what it loses by going from its node (`at`) to the second branch instead of the first.
+    """
+    n_leaves = tree.sum_over_leaves(np.ones(tree.n_nodes))
+    caring = np.flatnonzero(stakes)
+    caring = caring[at[caring].astype(np.min_scalar_type(tree.n_nodes)).argsort(kind="stable")]
+    bounds = at[caring].searchsorted([nodes, nodes + 1]).T.tolist()
+    stumps, stand_ins = {}, {}
+
+    def mend(index: int) -> None:
+        node, rows = int(nodes[index]), caring[slice(*bounds[index])]
+        first, stake = tree.first_child[node], stakes[rows]
+        loss, whole = stake[below[rows] != first].sum(), stake.sum()
+        if (
+            loss - stake[stake < 0].sum() > _WORTH_A_CHANGE * price
+            and (stake < 0).any()
+            and (stake > 0).any()
+        ):
+            some = slice(None, None, 1 + len(rows) // _MOST_ROWS)
+            stump = stump_for(data, rows[some], stake[some] < 0, abs(stake[some]), Workers(1, 0))
+            stump.nodes["chosen_by"][0] = REFINED
+            second = stake[stump.router.reach(stump.router.code(data.table, 1).take(rows), 1) == 2].sum()
+            if stump.n_leaves > 1 and min(second, whole - second) < loss - _WORTH_A_CHANGE * price:
+                stumps[node], loss = (stump, whole - second < second), min(second, whole - second)
+        alone = [-price * n_leaves[first + 1], whole - price * n_leaves[first]]
+        if min(alone) <= loss:
+            stumps.pop(node, None)
+            stand_ins[node] = first + int(np.argmin(alone))
+
+    workers.for_cells(len(caring) * len(data.table.columns)).map(mend, range(len(nodes)))
+    return resplit(tree, stumps, stand_ins)

@@ -120,8 +120,11 @@ class Kernel:
         return seconds > _LOAD and (not self.is_large or os.path.exists(self._receipt(variant)))
 
     def _receipt(self, variant: str) -> Path:
-        """A file that says, without importing Numba, that the variant is in the cache."""
-        return cache_folder() / f"{self.function.__name__}-{variant}"
+        """A file that says, without importing Numba, that the variant is in the cache.
+
+        Each has its own folder, as Numba can mix up two variants that two processes save at once.
+        """
+        return cache_folder() / f"{self.function.__name__}-{variant}" / "compiled"
 
     def _load(self, variant: str, arguments: tuple[Any, ...]) -> None:
         with _loading:
