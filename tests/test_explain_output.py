@@ -16,7 +16,7 @@ from plaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifie
 from plaintree.cli.main import main
 from plaintree.explain import findings
 from plaintree.explain.language import LANGUAGES, catalogue
-from plaintree.render.wording import display_width
+from plaintree.wording.phrases import display_width
 
 TENNIS = str(EXAMPLES / "play-tennis.csv")
 AWKWARD = ['R&D <"net">', "a|b", "$5 or $6", "*x* _y_", "[z](w)", "dir\\new", "{0}", "서울", "\x1b[2J"]

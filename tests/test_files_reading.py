@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from plaintree import C45Classifier, CARTClassifier, DataError, SettingError, limits, read
-from plaintree.render.cells import cell_value
+from plaintree.wording.cells import cell_value
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 WEKA = Path("/usr/share/doc/weka/examples")

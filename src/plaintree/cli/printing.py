@@ -7,9 +7,9 @@ from typing import Any
 from plaintree.errors import SettingError
 from plaintree.model import Model
 from plaintree.render.pruning import pruning_text
-from plaintree.render.records import node_records
 from plaintree.render.text import tree_text
-from plaintree.render.wording import count_text, printable
+from plaintree.wording.phrases import count_text, printable
+from plaintree.wording.records import node_records
 
 SCREENFUL = 40
 _TABLE_ROWS = 30

@@ -17,9 +17,9 @@ from plaintree.explain.probe import Probe
 from plaintree.kernels import layout
 from plaintree.model import prepare
 from plaintree.prune.impurities import class_impurities
-from plaintree.render.wording import number_text, printable, table_text
 from plaintree.settings import Settings
 from plaintree.tree.samples import Sample
+from plaintree.wording.phrases import number_text, printable, table_text
 from plaintree.workers import Workers
 
 _SETTINGS = {

@@ -10,11 +10,11 @@ from plaintree.data.table import Array, Column, Table
 from plaintree.explain.clauses import Clause, Paths
 from plaintree.kernels.layout import NO_BRANCH
 from plaintree.kernels.route import branch_of
-from plaintree.render.cells import cell_text, cell_texts, cell_value, json_value
-from plaintree.render.wording import printable
 from plaintree.tree.coder import Coded
 from plaintree.tree.tree import Tree
 from plaintree.tree.view import Missing, Node, OneOf
+from plaintree.wording.cells import cell_text, cell_texts, cell_value, json_value
+from plaintree.wording.phrases import printable
 
 _MAX_LEVELS = 8
 _NO_TEST = -1

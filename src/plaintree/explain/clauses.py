@@ -7,10 +7,10 @@ import numpy as np
 
 from plaintree.data.table import Array, Feature, Kind, Level
 from plaintree.kernels.layout import THRESHOLD
-from plaintree.render.records import condition_record
-from plaintree.render.wording import condition_text, levels_text, printable
 from plaintree.tree.tree import Tree
 from plaintree.tree.view import Bound, Condition, Interval, Known, Missing, Node, OneOf
+from plaintree.wording.phrases import condition_text, levels_text, printable
+from plaintree.wording.records import condition_record
 
 _SHORT_LIST = 8
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from plaintree.render.wording import number_text
 from plaintree.tree.tree import CLASS_TIE, Tree
 from plaintree.tree.view import Node
+from plaintree.wording.phrases import number_text
 
 _SAME = 1e-9
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from plaintree.errors import SettingError
 from plaintree.explain.clauses import NoneOf
-from plaintree.render.wording import condition_text, label_text, printable
 from plaintree.tree.view import Condition, Known, Missing, OneOf
+from plaintree.wording.phrases import condition_text, label_text, printable
 
 _FOLDER = Path(__file__).with_name("messages")
 LANGUAGES = sorted(path.stem for path in _FOLDER.glob("*.toml"))

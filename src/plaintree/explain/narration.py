@@ -13,10 +13,10 @@ from plaintree.explain.language import Language
 from plaintree.explain.pruning_narration import pruning_blocks
 from plaintree.grow.costs import class_stakes
 from plaintree.prune.cross_validation import MIN_ROWS
-from plaintree.render.cells import cell_text
-from plaintree.render.wording import label_text, printable
 from plaintree.tree.tree import CLASS_TIE
 from plaintree.tree.view import Interval
+from plaintree.wording.cells import cell_text
+from plaintree.wording.phrases import label_text, printable
 
 if TYPE_CHECKING:
     from plaintree.explain.worked import Steps

@@ -15,10 +15,10 @@ from plaintree.explain.probe import Probe, Search
 from plaintree.explain.training_rows import not_training_data
 from plaintree.kernels import layout
 from plaintree.kernels.search import next_random
-from plaintree.render.cells import cell_value
 from plaintree.tree.samples import Sample
 from plaintree.tree.tree import Tree
 from plaintree.tree.view import Condition, Interval, Node
+from plaintree.wording.cells import cell_value
 
 _LEAF_REASONS: dict[int, LeafReason] = {
     layout.PURE: "pure",

@@ -11,10 +11,10 @@ from plaintree.data.table import Array
 from plaintree.data.to_frame import as_frame
 from plaintree.explain.checks import Check, Tracer
 from plaintree.explain.evidence import costs_remark, observed_text
-from plaintree.render.cells import json_value
-from plaintree.render.text import decision_note, decision_text
-from plaintree.render.wording import count_text, label_text, percent_text, printable
 from plaintree.tree.tree import Tree
+from plaintree.wording.cells import json_value
+from plaintree.wording.nodes import decision_note, decision_text
+from plaintree.wording.phrases import count_text, label_text, percent_text, printable
 
 _MAX_PARTS = 6
 _REASONS_IN_REPR = 10

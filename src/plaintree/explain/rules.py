@@ -9,11 +9,11 @@ from typing import Any, overload
 from plaintree.data.to_frame import as_frame
 from plaintree.explain.clauses import Clause, Paths, record_of
 from plaintree.explain.evidence import costs_remark, observed_text
-from plaintree.render.cells import json_value
-from plaintree.render.text import decision_note, size_text, value_text
-from plaintree.render.wording import count_text, label_text, number_text, percent_text, printable
 from plaintree.tree.tree import Tree
 from plaintree.tree.view import Condition, Node
+from plaintree.wording.cells import json_value
+from plaintree.wording.nodes import decision_note, size_text, value_text
+from plaintree.wording.phrases import count_text, label_text, number_text, percent_text, printable
 
 _RULES_IN_REPR = 40
 _COLUMNS = (

@@ -8,9 +8,9 @@ from plaintree.data.convert import as_table
 from plaintree.data.table import Array, Column, level_text
 from plaintree.errors import MissingExtraError
 from plaintree.kernels.shapley import EDGE, Walk, add_shapley_values
-from plaintree.render.cells import cell_value
 from plaintree.tree.coder import Coded
 from plaintree.tree.tree import Tree
+from plaintree.wording.cells import cell_value
 from plaintree.workers import Workers
 
 _LANES = 128

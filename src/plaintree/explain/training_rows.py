@@ -12,13 +12,13 @@ from plaintree.data.training import TrainingSet, row_weights
 from plaintree.errors import DataError
 from plaintree.model import Model, pruning_method
 from plaintree.prune.reduced_error import choose_pruning_rows
-from plaintree.render.cells import cell_value
-from plaintree.render.wording import number_text
 from plaintree.steer.rows import rows_for
 from plaintree.tree.coder import Coded
 from plaintree.tree.router import Visits
 from plaintree.tree.samples import Sample
 from plaintree.tree.tree import Tree
+from plaintree.wording.cells import cell_value
+from plaintree.wording.phrases import number_text
 
 _SAME = 1e-7
 

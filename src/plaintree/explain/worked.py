@@ -15,8 +15,8 @@ from plaintree.explain.findings import Decision, NodeStep, Size
 from plaintree.explain.narration import Narrator
 from plaintree.model import Model
 from plaintree.output import FilePath, write_text
-from plaintree.render.cells import json_value
 from plaintree.tree.view import Condition
+from plaintree.wording.cells import json_value
 
 FORMATS = {".txt": "text", ".md": "markdown", ".html": "html", ".json": "json"}
 

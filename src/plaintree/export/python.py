@@ -21,9 +21,9 @@ from plaintree.export.splits import (
     used_features,
 )
 from plaintree.export.times import moment_text
-from plaintree.render.wording import label_text, number_text
 from plaintree.tree.tree import CLASS_TIE, Tree
 from plaintree.tree.view import Bound, Condition, Interval, Known, OneOf
+from plaintree.wording.phrases import label_text, number_text
 
 # Python allows 100 indents, and its compiler also recurses once for each `elif`.
 _MAX_NESTING = 20

@@ -12,8 +12,8 @@ from plaintree.export.splits import Splits, arms, blends, read_splits, used_feat
 from plaintree.export.sql_blend import Blend, Formula, Stage
 from plaintree.export.sql_conditions import Conditions, operand_of
 from plaintree.export.sql_literals import Literals, enclosed, finished, indented
-from plaintree.render.wording import printable
 from plaintree.tree.tree import Tree
+from plaintree.wording.phrases import printable
 
 # SQL Server allows 10 levels of CASE, of which surrogates or a blend take one. SQLite manages about 15.
 _MAX_NESTING = 8

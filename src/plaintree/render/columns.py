@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plaintree.data.table import Column
-from plaintree.render.cells import cell_value, json_value
-from plaintree.render.wording import count_text, label_text, printable, table_text
+from plaintree.wording.cells import cell_value, json_value
+from plaintree.wording.phrases import count_text, label_text, printable, table_text
 
 if TYPE_CHECKING:
     from plaintree.files.dataset import Dataset

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from plaintree.render.wording import number_text, table_text
+from plaintree.wording.phrases import number_text, table_text
 
 if TYPE_CHECKING:
     from plaintree.prune.cross_validation import PruningTable

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from plaintree.evaluation import ClassScores, Evaluation
-from plaintree.render.wording import count_text, label_text, number_text, table_text
+from plaintree.wording.phrases import count_text, label_text, number_text, table_text
 
 _MAX_CONFUSION_CLASSES = 25
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from plaintree.render.text import size_text, states_gaps, surrogates_text, value_text
-from plaintree.render.wording import condition_text, label_text, number_text, percent_text, printable
 from plaintree.tree.view import Node
+from plaintree.wording.nodes import size_text, states_gaps, surrogates_text, value_text
+from plaintree.wording.phrases import condition_text, label_text, number_text, percent_text, printable
 
 MAX_LEVELS = 45  # A longer list ends with a count of the rest.
 _MAX_SURROGATE_LEVELS = 8

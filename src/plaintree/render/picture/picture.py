@@ -14,7 +14,7 @@ from plaintree.render.picture.highlight import highlight_of
 from plaintree.render.picture.png import draw_png
 from plaintree.render.picture.scene import Scene, scene_of
 from plaintree.render.picture.svg import Drawing, draw_svg, suits_down
-from plaintree.render.wording import count_text
+from plaintree.wording.phrases import count_text
 
 DEFAULT_NODES = 100
 

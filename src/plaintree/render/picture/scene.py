@@ -11,10 +11,11 @@ from plaintree.model import Model
 from plaintree.render.picture.cards import Branch, Card, branches_of, decision_card, split_card
 from plaintree.render.picture.colours import OTHER_COLOUR, Palette, palette_of
 from plaintree.render.picture.highlight import Highlight
-from plaintree.render.text import decision_note, gap_note, shown_nodes, size_text
-from plaintree.render.wording import count_text, printable
+from plaintree.render.text import shown_nodes
 from plaintree.tree.tree import Tree
 from plaintree.tree.view import Node
+from plaintree.wording.nodes import decision_note, gap_note, size_text
+from plaintree.wording.phrases import count_text, printable
 
 _THINNEST, _THICKEST = 1.25, 26.0
 

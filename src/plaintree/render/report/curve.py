@@ -8,7 +8,7 @@ import numpy as np
 from plaintree.data.table import Array
 from plaintree.render.report.rounding import round_step
 from plaintree.render.report.sizes import Sizes
-from plaintree.render.wording import count_text, number_text
+from plaintree.wording.phrases import count_text, number_text
 
 _ERROR_NAMES = {
     "squared_error": "mean squared error",

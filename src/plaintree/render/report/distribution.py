@@ -10,10 +10,10 @@ from plaintree.data.table import NANOSECONDS, Array, Column
 from plaintree.data.training import TrainingSet
 from plaintree.render.picture.colours import ClassPalette, Palette
 from plaintree.render.report.rounding import round_step, short
-from plaintree.render.wording import bound_text, count_text, label_text
 from plaintree.tree.samples import Sample
 from plaintree.tree.times import as_datetime64
 from plaintree.tree.view import Bound, Interval, Node, OneOf
+from plaintree.wording.phrases import bound_text, count_text, label_text
 
 MIN_ROWS_FOR_BINS = 20  # Bins over fewer would come close to listing the values.
 MIN_ROWS_FOR_MEAN = 5

@@ -15,8 +15,8 @@ from plaintree.render.picture.typeset import phrases
 from plaintree.render.report.distribution import Distributions
 from plaintree.render.report.rounding import short
 from plaintree.render.report.sizes import Sizes
-from plaintree.render.text import value_text
-from plaintree.render.wording import label_text, number_text, percent_text
+from plaintree.wording.nodes import value_text
+from plaintree.wording.phrases import label_text, number_text, percent_text
 
 
 def node_figures(

@@ -6,8 +6,8 @@ import numpy as np
 
 from plaintree.data.table import Level, Table
 from plaintree.explain.findings import Branch, Candidate, NodeStep
-from plaintree.render.wording import count_text
 from plaintree.tree.view import OneOf
+from plaintree.wording.phrases import count_text
 
 MIN_ROWS_FOR_NAME = 3
 

@@ -35,9 +35,9 @@ from plaintree.render.report.scores import score_figures
 from plaintree.render.report.sizes import sizes_of
 from plaintree.render.report.summary import importances_of, summary_of
 from plaintree.render.report.trials import Trials, trials_of
-from plaintree.render.wording import percent_text, printable
 from plaintree.tree.samples import Sample, samples_of
 from plaintree.tree.tree import Tree
+from plaintree.wording.phrases import percent_text, printable
 from plaintree.workers import Progress
 
 _SCRIPTS = ("elements", "layout", "viewport", "drawing", "tree", "panel", "rules", "main")

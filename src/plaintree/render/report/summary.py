@@ -7,8 +7,9 @@ import numpy as np
 from plaintree.evaluation import ClassScores, Evaluation, ValueScores
 from plaintree.explain.rules import rules_of
 from plaintree.model import Model
-from plaintree.render.text import value_text
-from plaintree.render.wording import (
+from plaintree.tree.tree import Tree
+from plaintree.wording.nodes import value_text
+from plaintree.wording.phrases import (
     count_text,
     label_text,
     levels_text,
@@ -16,7 +17,6 @@ from plaintree.render.wording import (
     percent_text,
     printable,
 )
-from plaintree.tree.tree import Tree
 
 _EDITED = (
     "Not measured. The tree was edited after fitting, which cross-validation cannot repeat, so it can be "

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from plaintree.render.wording import bound_text, condition_text
 from plaintree.tree.tree import Tree
 from plaintree.tree.view import Condition, Interval, OneOf
+from plaintree.wording.phrases import bound_text, condition_text
 
 
 def condition_record(condition: Condition) -> dict[str, Any]:

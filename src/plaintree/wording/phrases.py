@@ -1,4 +1,4 @@
-"""Values and conditions in words, the same in every output."""
+"""Values and conditions in words, and tables of them."""
 
 import re
 import unicodedata

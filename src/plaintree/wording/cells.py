@@ -3,8 +3,8 @@
 from typing import Any
 
 from plaintree.data.table import Array, Column, level_text
-from plaintree.render.wording import label_text
 from plaintree.tree.times import time_text
+from plaintree.wording.phrases import label_text
 
 
 def cell_value(column: Column, row: int) -> Any:
