@@ -37,7 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from plaintree.render.report.report import as_labelled, check_report_name, make_report
+    from plaintree.model_rows import as_labelled
+    from plaintree.render.report.assembly import make_report
+    from plaintree.render.report.report import check_report_name
 
     check_output(arguments.output, arguments.data, arguments.pruning_data, arguments.model, arguments.test)
     check_report_name(arguments.output)

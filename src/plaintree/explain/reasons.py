@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from plaintree.data.convert import as_table
 from plaintree.data.table import Array
 from plaintree.data.to_frame import as_frame
 from plaintree.explain.checks import Check, Tracer
 from plaintree.explain.evidence import costs_remark, observed_text
+from plaintree.model_rows import table_for
 from plaintree.tree.tree import Tree
 from plaintree.wording.cells import json_value
 from plaintree.wording.nodes import decision_note, decision_text
@@ -94,7 +94,7 @@ class Reasons(Sequence[Reason]):
 
     def __init__(self, tree: Tree, X: Any, n_jobs: int | None = None, owner: str = "the model") -> None:
         self.tree = tree
-        table = as_table(X, n_jobs, {feature.name for feature in tree.features} if tree.is_named else None)
+        table = table_for(tree, X, n_jobs)
         self._coded = tree.router.code(table, n_jobs, owner)
         self._ends = tree.router.reach(self._coded, n_jobs)
         self._tracer = Tracer(tree, table, self._coded)

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from plaintree.data.convert import as_table
 from plaintree.data.table import Array, Column, level_text
 from plaintree.errors import MissingExtraError
 from plaintree.kernels.shapley import EDGE, Walk, add_shapley_values
+from plaintree.model_rows import table_for
 from plaintree.tree.coder import Coded
 from plaintree.tree.tree import Tree
 from plaintree.wording.cells import cell_value
@@ -93,7 +93,7 @@ def shap_explanation(tree: Tree, X: Any, n_jobs: int | None = None, owner: str =
     except ImportError as error:
         raise MissingExtraError("An Explanation needs shap. Install it with: pip install shap") from error
     names, classes = [feature.name for feature in tree.features], tree.outcome.classes
-    table = as_table(X, n_jobs, set(names) if tree.is_named else None)
+    table = table_for(tree, X, n_jobs)
     values, columns = (
         shap_values(tree, tree.router.code(table, n_jobs, owner), n_jobs),
         tree.router.columns_of(table),

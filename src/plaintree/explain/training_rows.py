@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from plaintree.data.convert import as_table
 from plaintree.data.table import Array
 from plaintree.data.target import as_target
 from plaintree.data.training import TrainingSet, row_weights
 from plaintree.errors import DataError
 from plaintree.model import Model, pruning_method
+from plaintree.model_rows import rows_for, table_for
 from plaintree.prune.reduced_error import choose_pruning_rows
-from plaintree.steer.rows import rows_for
 from plaintree.tree.coder import Coded
 from plaintree.tree.router import Visits
 from plaintree.tree.samples import Sample
@@ -33,7 +32,7 @@ def not_training_data(cause: str) -> DataError:
 def as_training_set(model: Model, X: Any, y: Any, sample_weight: Any) -> tuple[TrainingSet, Array]:
     """The rows in the model's own columns, levels and classes, and their positions in X."""
     tree, settings = model.tree, model.settings
-    table = as_table(X, settings.n_jobs, {f.name for f in tree.features} if tree.is_named else None)
+    table = table_for(tree, X, settings.n_jobs)
     try:
         data = rows_for(model, table, y, sample_weight)
     except DataError as error:

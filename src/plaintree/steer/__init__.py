@@ -1,1 +1,1 @@
-"""The analyst's controls: costs, monotonic constraints and edits."""
+"""An analyst's edits of a fitted tree."""

@@ -15,9 +15,9 @@ from plaintree.grow.monotonic import make_monotonic
 from plaintree.grow.refill import counted
 from plaintree.kernels.layout import FORCED, ON_OTHER_ROWS
 from plaintree.model import Model, run_course
+from plaintree.model_rows import rows_for
 from plaintree.settings import AUTO_SETTINGS, Settings
 from plaintree.steer.forced import forced_stump
-from plaintree.steer.rows import rows_for
 from plaintree.tree.samples import Sample, samples_of
 from plaintree.tree.surgery import graft
 from plaintree.tree.tree import Tree

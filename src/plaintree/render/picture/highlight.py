@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plaintree.data.convert import as_table
 from plaintree.data.table import Table
 from plaintree.errors import DataError
 from plaintree.explain.reasons import reasons_for
+from plaintree.model_rows import table_for
 from plaintree.tree.tree import Tree
 
 
@@ -40,5 +40,4 @@ def _one_row(tree: Tree, row: Any) -> Table:
         is_flat = getattr(row, "ndim", None) == 1
     if not is_flat and np.isscalar(row):
         raise DataError(f"highlight takes a row's values, such as X.iloc[0] or a dict, not {row!r}.")
-    names = {feature.name for feature in tree.features} if tree.is_named else None
-    return as_table([row] if is_flat else row, only=names)
+    return table_for(tree, [row] if is_flat else row)
