@@ -11,7 +11,7 @@ from plaintree.errors import SettingError
 from plaintree.export.names import input_names
 from plaintree.export.onnx_graph import Graph
 from plaintree.export.onnx_inputs import Input
-from plaintree.export.onnx_steps import Steps
+from plaintree.export.onnx_steps import StepTable
 from plaintree.export.splits import Splits, merit_matrix, read_splits, used_features
 from plaintree.tree.tree import CLASS_TIE, Tree
 from plaintree.tree.view import Bound, Interval
@@ -44,7 +44,7 @@ def to_onnx(
         coded = [input.coded(graph, _unused(f"{input.name} is missing", taken)) for input in used.values()]
         # Columns are laid end to end, so one of another length would shift the rest without this check.
         coded = [graph("Reshape", values, n_rows, allowzero=1) for values in coded]
-        answers, leaves = Steps(tree, splits, used).answers(graph, coded, n_rows)
+        answers, leaves = StepTable(tree, splits, used).answers(graph, coded, n_rows)
     else:
         leaves = graph("Expand", 0, n_rows)
         answers = graph("Gather", tree.answers, leaves)

@@ -18,7 +18,7 @@ from plaintree.tree.view import Condition, Interval, Known, OneOf
 _LOW, _HIGH, _GAP = range(3)
 
 
-class Steps:
+class StepTable:
     """A step sends a row low, high or the way of gaps. Each node is the step of its own number.
 
     A leaf leads to itself. The gaps of a split go on to a step for each surrogate. Those of a blend go

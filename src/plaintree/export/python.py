@@ -9,17 +9,9 @@ import numpy as np
 
 from plaintree.data.table import Feature, Kind, level_text
 from plaintree.export import python_parts
+from plaintree.export.chains import Turn, arms
 from plaintree.export.names import input_names
-from plaintree.export.splits import (
-    LEAF_TIE,
-    Split,
-    Turn,
-    arms,
-    blends,
-    merit_matrix,
-    read_splits,
-    used_features,
-)
+from plaintree.export.splits import LEAF_TIE, Split, blends, merit_matrix, read_splits, used_features
 from plaintree.export.times import moment_text
 from plaintree.tree.tree import CLASS_TIE, Tree
 from plaintree.tree.view import Bound, Condition, Interval, Known, OneOf

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from plaintree.data.table import level_text
 from plaintree.errors import SettingError
+from plaintree.export.chains import arms
 from plaintree.export.dialects import Dialect, find_dialect
 from plaintree.export.names import input_names
-from plaintree.export.splits import Splits, arms, blends, read_splits, used_features, with_like_leaves_joined
+from plaintree.export.splits import Splits, blends, read_splits, used_features, with_like_leaves_joined
 from plaintree.export.sql_blend import Blend, Formula, Stage
 from plaintree.export.sql_conditions import Conditions, operand_of
 from plaintree.export.sql_literals import Literals, enclosed, finished, indented

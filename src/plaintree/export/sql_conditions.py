@@ -8,7 +8,8 @@ import numpy as np
 
 from plaintree.data.arrays import EXACT_FLOATS
 from plaintree.data.table import Feature, Kind, Level, level_text
-from plaintree.export.splits import BLEND, Turn
+from plaintree.export.chains import Turn
+from plaintree.export.splits import BLEND
 from plaintree.export.sql_literals import Literals
 from plaintree.export.times import moment_text, ticks
 from plaintree.tree.view import Bound, Condition, Interval, Known, OneOf
