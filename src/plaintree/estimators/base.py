@@ -7,13 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
-from sklearn.utils.validation import column_or_1d
 
-from plaintree.cluster import is_dask
 from plaintree.data.convert import as_column
 from plaintree.data.table import Array, Column, level_text
 from plaintree.data.target import as_target
-from plaintree.errors import DataError
 from plaintree.estimators.drawing import Drawing
 from plaintree.estimators.editing import Editing
 from plaintree.estimators.explaining import Explaining
@@ -109,17 +106,6 @@ class TreeEstimator(Explaining, Drawing, Exporting, Editing, BaseEstimator):
         if isinstance(self.random_state, np.random.RandomState):
             chosen["random_state"] = int(self.random_state.randint(2**31 - 1))
         return Settings.of(self.algorithm, isinstance(self, ClassifierMixin), **chosen)
-
-    def _one_column(self, y: Any) -> Any:
-        if y is None:
-            raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        if isinstance(y, Column) or is_dask(y):
-            return y
-        if isinstance(y, list | tuple):
-            is_nested = len(y) > 0 and isinstance(y[0], list | tuple | np.ndarray)
-        else:
-            is_nested = len(getattr(y, "shape", ())) > 1
-        return column_or_1d(np.asarray(y), warn=True) if is_nested else y
 
     def _with_model(self, model: Model) -> Self:
         return clone(self)._adopt(model)

@@ -1,6 +1,5 @@
 """The methods that draw a tree."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from plaintree.estimators.fitted import Fitted
@@ -13,8 +12,6 @@ _NODES_IN_NOTEBOOK = 31
 
 
 class Drawing(Fitted):
-    _one_column: Callable[..., Any]
-
     def plot(
         self,
         *,

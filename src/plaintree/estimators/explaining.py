@@ -1,6 +1,5 @@
 """The methods that explain a tree and its predictions."""
 
-from collections.abc import Callable
 from typing import Any
 
 from plaintree.data.table import Array
@@ -14,8 +13,6 @@ from plaintree.explain.worked import Steps
 
 
 class Explaining(Fitted):
-    _one_column: Callable[..., Any]
-
     def steps(
         self,
         X: Any,

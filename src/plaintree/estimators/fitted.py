@@ -1,12 +1,15 @@
-"""Access to the fitted model, for the estimator and its mixins."""
+"""What the estimator and its mixins share: the fitted model, and the way in for X and y."""
 
 from collections.abc import Callable
 from typing import Any, Self
 
+import numpy as np
 from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import column_or_1d
 
 from plaintree.cluster import is_dask
-from plaintree.data.table import Array
+from plaintree.data.table import Array, Column
+from plaintree.errors import DataError
 from plaintree.model import Model
 from plaintree.tree.coder import Coded
 from plaintree.tree.tree import Tree
@@ -29,6 +32,17 @@ class Fitted:
     def _with_model(self, model: Model) -> Self:
         """A new estimator with the same parameters and another model."""
         raise NotImplementedError
+
+    def _one_column(self, y: Any) -> Any:
+        if y is None:
+            raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        if isinstance(y, Column) or is_dask(y):
+            return y
+        if isinstance(y, list | tuple):
+            is_nested = len(y) > 0 and isinstance(y[0], list | tuple | np.ndarray)
+        else:
+            is_nested = len(getattr(y, "shape", ())) > 1
+        return column_or_1d(np.asarray(y), warn=True) if is_nested else y
 
     def _route(self, method: Callable[..., Array], X: Any) -> Any:
         """One of the router's methods on X; lazily, if that is a Dask frame or array."""

@@ -102,7 +102,7 @@ class Arithmetic:
 
     def ratio(self, node: Measure, candidate: Candidate) -> list[Formula]:
         """C4.5's correction, split information and gain ratio."""
-        name, lines, gain = candidate.column, [], self._number(corrected_gain(candidate))
+        name, lines, gain = candidate.column, [], self._number(candidate.corrected_gain)
         if candidate.correction is not None:
             n_cuts, whole = Sign("number", f"{candidate.n_trials:,}"), Sign("number", self.count(node.weight))
             before, correction = self._number(candidate.gain or 0), self._number(candidate.correction)
@@ -127,11 +127,7 @@ class Arithmetic:
 
     def mean_gain(self, step: NodeStep) -> Formula:
         gains = [
-            [self._number(corrected_gain(candidate))] for candidate in step.candidates if candidate.is_in_mean
+            [self._number(candidate.corrected_gain)] for candidate in step.candidates if candidate.is_in_mean
         ]
         count, mean = Sign("number", str(len(gains))), self._number(step.mean_gain or 0)
         return formula(self._of("mean_gain"), "=", "(", joined("+", gains), ")", "/", count, "=", mean)
-
-
-def corrected_gain(candidate: Candidate) -> float:
-    return (candidate.gain or 0) - (candidate.correction or 0)

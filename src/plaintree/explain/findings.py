@@ -84,6 +84,10 @@ class Candidate:
     split_information: float | None = None
     is_in_mean: bool = False
 
+    @property
+    def corrected_gain(self) -> float:
+        return (self.gain or 0) - (self.correction or 0)
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -118,9 +122,8 @@ class NodeStep:
     depth: int
     path: tuple[Condition, ...]
     measure: Measure  # Of the real rows.
-    by_costs: (
-        Measure | None
-    )  # With each row weighted by the cost of mistaking it, as the candidates then are.
+    # With each row weighted by the cost of mistaking it, as the candidates then are.
+    by_costs: Measure | None
     prediction: Any
     probabilities: tuple[float, ...] | None
     is_estimated: bool  # Whether a search or a monotonic bound moved the answer from that of the rows.

@@ -14,7 +14,7 @@ from plaintree.grow.refill import refill
 from plaintree.kernels.layout import DECISION, KEPT, MADE_LEAF, RAISED
 from plaintree.model import Model, pruning_method, run_course
 from plaintree.prune.cost_complexity import SAME_ALPHA, prune_at_alpha
-from plaintree.tree.tree import Tree, ranges
+from plaintree.tree.tree import Tree, ranges, starts_of
 from plaintree.workers import Workers
 
 _OUTCOMES: dict[int, Any] = {KEPT: "kept", MADE_LEAF: "made_leaf", RAISED: "raised"}
@@ -156,7 +156,7 @@ def _match(grown: Tree, holders: Array, final: Tree) -> tuple[Array, Array] | No
         )
         if any((tests[name] != twin_tests[name]).any() for name in ("column", "kind", "threshold")):
             return None
-        children, starts = ranges(final.first_child[twins], sizes), sizes.cumsum() - sizes
+        children, starts = ranges(final.first_child[twins], sizes), starts_of(sizes)
         for index in np.flatnonzero(sizes > final.n_children[twins]).tolist():
             # Leaves that agreed were merged: follow their levels. The last branches list none.
             twin, test = twins[index], twin_tests[index]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from plaintree.data.controls import directions_of
-from plaintree.explain.arithmetic import Arithmetic, corrected_gain
+from plaintree.explain.arithmetic import Arithmetic
 from plaintree.explain.document import Block, Grid, Heading, Sentence, Working
 from plaintree.explain.findings import Branch, Candidate, Choice, Measure, NodeStep
 from plaintree.explain.language import Language
@@ -193,7 +193,7 @@ class Narrator:
             if candidate.branches:
                 figures = [candidate.impurity, candidate.gain]
                 if self.by_ratio:
-                    figures += [corrected_gain(candidate)] * is_corrected
+                    figures += [candidate.corrected_gain] * is_corrected
                     figures += [candidate.split_information, candidate.score]
                 table.append(
                     [printable(candidate.column), *("" if f is None else number(f) for f in figures)]

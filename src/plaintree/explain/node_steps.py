@@ -144,8 +144,7 @@ class NodeWorker:
         # Shares of rows are multiplied out anew here, so a tie can round the other way.
         if own.score is None or not math.isclose(own.score, best.score or 0, rel_tol=_SAME):
             return False
-        gain = (own.gain or 0) - (own.correction or 0)
-        if not math.isclose(gain, node.gain, rel_tol=_SAME, abs_tol=1e-11 * node.impurity):
+        if not math.isclose(own.corrected_gain, node.gain, rel_tol=_SAME, abs_tol=1e-11 * node.impurity):
             return False
         low = own.branches[0].condition
         is_midpoint = isinstance(low, Interval) and not self.probe.settings.preset.threshold_is_data_value
