@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import pytest
 from explained import EXAMPLES, textbook
 
+import plaintree
 from plaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier, SettingError
 from plaintree.cli.main import main
 from plaintree.explain import findings
@@ -147,6 +148,16 @@ plaintree.gain_ratio(list("aab"), list("aab"))
 assert not {{"numba", "sklearn"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
+
+
+def test_results_have_the_types_that_the_package_names():
+    X, y = textbook("play-tennis")
+    model = ID3Classifier().fit(X, y)
+    assert type(model.steps(X, y)) is plaintree.Steps
+    assert type(model.rules()) is plaintree.Rules
+    assert type(model.why(X)) is plaintree.Reasons
+    assert type(model.plot()) is plaintree.Picture
+    assert type(model.report(X, y, folds=2)) is plaintree.Report
 
 
 def test_the_tutorial_shows_what_the_program_prints(capsys, monkeypatch):

@@ -15,8 +15,13 @@ if TYPE_CHECKING:
     from plaintree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
     from plaintree.estimators.loading import load
     from plaintree.explain.calculators import entropy, gain_ratio, gini, information_gain, rank_columns
+    from plaintree.explain.reasons import Reasons
+    from plaintree.explain.rules import Rules
+    from plaintree.explain.worked import Steps
     from plaintree.files.dataset import Dataset
     from plaintree.files.reading import read
+    from plaintree.render.picture.picture import Picture
+    from plaintree.render.report.report import Report
     from plaintree.tree.tree import Tree
 
 __all__ = [
@@ -29,8 +34,13 @@ __all__ = [
     "Dataset",
     "ID3Classifier",
     "ModelFileError",
+    "Picture",
     "PlaintreeError",
+    "Reasons",
+    "Report",
+    "Rules",
     "SettingError",
+    "Steps",
     "Tree",
     "entropy",
     "gain_ratio",
@@ -50,6 +60,11 @@ _HOMES = {
     "CARTRegressor": "estimators.classic",
     "ID3Classifier": "estimators.classic",
     "Tree": "tree.tree",
+    "Picture": "render.picture.picture",
+    "Reasons": "explain.reasons",
+    "Report": "render.report.report",
+    "Rules": "explain.rules",
+    "Steps": "explain.worked",
     "load": "estimators.loading",
     "read": "files.reading",
     "Dataset": "files.dataset",
