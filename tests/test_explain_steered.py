@@ -122,7 +122,7 @@ def test_a_bounded_leaf_gives_its_rows_own_mean_as_evidence():
     assert (rule.prediction, rule.observed, rule.lift) == (7, 8, 8 / 7)
     assert "observed 8 ± 0" in rule.evidence
     assert model.nodes().loc[rule.leaf, ["prediction", "observed"]].tolist() == [7, 8]
-    assert model.why(X)[1].line.endswith(", observed 8")
+    assert model.why(X)[1].line.endswith(f", observed 8 ± 0) [leaf {rule.leaf}]")
     text = str(model.steps(X, y))
     assert "y may only rise with x." in text
     assert "1 row: mean 8" in text

@@ -32,14 +32,9 @@ def add_printing_options(parser: argparse.ArgumentParser) -> None:
     add_json_option(parser)
 
 
-def check_node(model: Model, node: int) -> None:
-    if not 0 <= node < model.tree.n_nodes:
-        raise SettingError(f"There is no node {node}: the tree has nodes 0 to {model.tree.n_nodes - 1}.")
-
-
 def print_model(model: Model, arguments: argparse.Namespace, max_lines: int | None = None) -> None:
     tree, table = model.tree, model.pruning_table
-    check_node(model, arguments.node)
+    model.tree.check_node(arguments.node)
     if arguments.pruning_table and table is None:
         raise SettingError("This model has no pruning table: that needs --pruning cv and at least 50 rows.")
     if arguments.json:

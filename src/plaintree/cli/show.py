@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from plaintree.cli.drawing import add_picture_options, save_picture, wants_picture
-from plaintree.cli.printing import add_printing_options, check_node, print_json, print_model
+from plaintree.cli.printing import add_printing_options, print_json, print_model
 from plaintree.errors import SettingError
 from plaintree.model_file import load_model, save_model
 from plaintree.output import check_output
@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     model = load_model(arguments.model)
     if arguments.leaves is not None:
         model = model.resized(leaves=arguments.leaves)
-    check_node(model, arguments.node)
+    model.tree.check_node(arguments.node)
     if arguments.save:
         save_model(model, arguments.save)
     if draws:

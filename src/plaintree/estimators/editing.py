@@ -26,7 +26,9 @@ class Editing(Fitted):
         """Grow a node's subtree again on the rows that reach it. `settings` apply to that subtree alone."""
         from plaintree.steer.edits import regrow
 
-        return self._with_model(regrow(self._model(), node, (X, y, sample_weight), settings))
+        return self._with_model(
+            regrow(self._model(), node, (X, self._one_column(y), sample_weight), settings)
+        )
 
     def force_split(
         self,
@@ -46,10 +48,12 @@ class Editing(Fitted):
         """
         from plaintree.steer.edits import force_split
 
-        return self._with_model(force_split(self._model(), node, column, (X, y, sample_weight), at, levels))
+        return self._with_model(
+            force_split(self._model(), node, column, (X, self._one_column(y), sample_weight), at, levels)
+        )
 
     def refresh(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Keep the splits, and take every count and prediction from new rows."""
         from plaintree.steer.edits import refresh
 
-        return self._with_model(refresh(self._model(), (X, y, sample_weight)))
+        return self._with_model(refresh(self._model(), (X, self._one_column(y), sample_weight)))

@@ -9,7 +9,7 @@ import numpy as np
 from plaintree.data.table import Array
 from plaintree.data.to_frame import as_frame
 from plaintree.explain.checks import Check, Tracer
-from plaintree.explain.evidence import costs_remark, observed_text
+from plaintree.explain.evidence import costs_remark
 from plaintree.model_rows import table_for
 from plaintree.tree.tree import Tree
 from plaintree.wording.cells import json_value
@@ -185,10 +185,8 @@ class Reasons(Sequence[Reason]):
     def _leaf_text(self, leaf: int) -> str:
         if leaf not in self._leaf_texts:
             tree, node, answer = self.tree, self.tree.node(leaf), self.tree.answers[leaf]
-            if tree.outcome.classes is not None:
-                remark = costs_remark(tree, answer, answer[tree.decisions[leaf]])
-            else:
-                remark = observed_text(node) and f", {observed_text(node)}"
+            has_classes = tree.outcome.classes is not None
+            remark = costs_remark(tree, answer, answer[tree.decisions[leaf]]) if has_classes else ""
             self._leaf_texts[leaf] = f"{decision_text(node)} [leaf {leaf}]{remark}"
         return self._leaf_texts[leaf]
 

@@ -30,7 +30,7 @@ class Dataset(Table):
         return self.n_rows
 
     def __repr__(self) -> str:
-        from plaintree.render.columns import summary_text
+        from plaintree.files.summary import summary_text
 
         return summary_text(self)
 

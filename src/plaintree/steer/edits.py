@@ -46,7 +46,7 @@ _SUBTREE_SETTINGS = (
 
 
 def collapse(model: Model, node: int) -> Model:
-    _check_node(model.tree, node)
+    model.tree.check_node(node)
     return _edited(model, model.tree.cut(np.array([node])), f"Node {node} was made a leaf.")
 
 
@@ -66,7 +66,7 @@ def regrow(model: Model, node: int, rows: Rows, changes: dict[str, Any]) -> Mode
             raise SettingError(
                 f"A subtree of this model cannot have its own {name}, only: {', '.join(allowed)}."
             )
-    _check_node(model.tree, node)
+    model.tree.check_node(node)
     data = rows_for(model, *rows)
     tree = _grow_below(model.tree, [node], data, model, changes)
     return _edited(model, tree, f"The subtree of node {node} was grown again.")
@@ -76,7 +76,7 @@ def force_split(
     model: Model, node: int, column: str | int, rows: Rows, at: Any, levels: Iterable[Any] | None
 ) -> Model:
     tree = model.tree
-    _check_node(tree, node)
+    tree.check_node(node)
     position = find_columns([column], [feature.name for feature in tree.features], "column")[0]
     data = rows_for(model, *rows)
     if levels is not None and data.directions is not None and data.directions[position]:
@@ -86,11 +86,6 @@ def force_split(
     children = [child.id for child in tree.node(node).children if child.n_rows]
     tree = _grow_below(tree, children, data, model, {})
     return _edited(model, tree, f"Node {node} was made to split on {tree.features[position].name!r}.")
-
-
-def _check_node(tree: Tree, node: int) -> None:
-    if not isinstance(node, int | np.integer) or not 0 <= node < tree.n_nodes:
-        raise SettingError(f"There is no node {node!r}: the tree has nodes 0 to {tree.n_nodes - 1}.")
 
 
 def _edited(model: Model, tree: Tree, sentence: str) -> Model:

@@ -9,6 +9,7 @@ import numpy as np
 
 from plaintree.data.table import Array, Feature
 from plaintree.data.target import Outcome
+from plaintree.errors import SettingError
 from plaintree.kernels.reorder import Parts, breadth_first
 
 if TYPE_CHECKING:
@@ -59,6 +60,11 @@ class Tree:
         if not 0 <= id < len(self.nodes):
             raise IndexError(f"There is no node {id}: the tree has nodes 0 to {len(self.nodes) - 1}.")
         return Node(self, int(id))
+
+    def check_node(self, id: object) -> None:
+        """For an id that a user gave."""
+        if not (isinstance(id, int | np.integer) and 0 <= id < self.n_nodes):
+            raise SettingError(f"There is no node {id!r}: the tree has nodes 0 to {self.n_nodes - 1}.")
 
     @cached_property
     def router(self) -> "Router":

@@ -38,8 +38,7 @@ class Picture:
         for name, value, least in (("depth", depth, 0), ("max_nodes", max_nodes, 3)):
             if value is not None and not (isinstance(value, Integral) and value >= least):
                 raise SettingError(f"{name} must be a whole number from {least}, not {value!r}.")
-        if not (isinstance(node, Integral) and 0 <= node < tree.n_nodes):
-            raise SettingError(f"There is no node {node}: the tree has nodes 0 to {tree.n_nodes - 1}.")
+        tree.check_node(node)
         if depth is None and max_nodes is None:
             max_nodes = DEFAULT_NODES
         path = None if highlight is None else highlight_of(tree, highlight)
