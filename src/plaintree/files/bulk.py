@@ -84,10 +84,10 @@ def _number(cell: str, decimal: str, gaps: list[str], may_be_code: bool, has_und
     odd += [f"contains({cell}, '_')"] if has_underscores else []  # DuckDB would take 1_0 for 10.
     odd += [f"contains({cell}, '.')"] if decimal != "." else []
     is_gap = " OR ".join(f"{cell} = {literal(text)}" for text in ["", *gaps])
-    other = f"CASE WHEN {is_gap} THEN 'nan'::DOUBLE ELSE {_NOT_PLAIN} END"
     text = f"replace({cell}, ',', '.')" if decimal == "," else cell
-    number = f"coalesce(TRY_CAST({text} AS DOUBLE), {other})"
-    return f"CASE WHEN {' OR '.join(odd)} THEN {other} ELSE {number} END" if odd else number
+    # Gaps come first, as a cast that fails takes five times as long.
+    cases = [f"WHEN {is_gap} THEN 'nan'::DOUBLE", *(f"WHEN {test} THEN {_NOT_PLAIN}" for test in odd)]
+    return f"CASE {' '.join(cases)} ELSE coalesce(TRY_CAST({text} AS DOUBLE), {_NOT_PLAIN}) END"
 
 
 def _has_underscores(path: Path, n_skipped: int) -> bool:
@@ -102,8 +102,9 @@ def _is_odd(layout: Layout) -> str:
     cells = [f"c{position}" for position in layout.positions]
     unnamed = sorted(set(range(len(layout.header))) - set(layout.positions))
     is_blank = f"trim(concat({', '.join(cells)}), ' -=:+') = ''"
+    starts_as_rule = f"({cells[0]} >= '--' AND {cells[0]} < '-.')"  # Quicker than starts_with.
     tests = [
-        f"CASE WHEN {cells[0]} < '!' OR starts_with({cells[0]}, '--') THEN {is_blank} ELSE false END",
+        f"CASE WHEN {cells[0]} < '!' OR {starts_as_rule} THEN {is_blank} ELSE false END",
         f"{cells[0]} = {literal(layout.header[layout.positions[0]])}",
         *(f"c{position} <> ''" for position in unnamed),
     ]
@@ -122,5 +123,5 @@ def _starts_alike(cells: Cells | None, sample: Row) -> bool:
     """DuckDB and Python differ on what a space before a quote means, and on how to count skipped lines."""
     if isinstance(cells, Texts):
         texts = [cells.distinct[at] if at >= 0 else "" for at in cells.positions[: len(sample)].tolist()]
-        return list(map(tidy, texts)) == list(map(tidy, sample))
+        return texts == list(sample) or list(map(tidy, texts)) == list(map(tidy, sample))
     return True

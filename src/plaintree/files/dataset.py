@@ -1,6 +1,7 @@
 """A file's table, with what was decided about its columns."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,7 @@ class Dataset(Table):
         notes.add(f"Left out {int(is_missing.sum()):,} row(s) with no {y.name!r}.")
         return data.take(np.flatnonzero(~is_missing))
 
-    @property
+    @cached_property
     def is_classification(self) -> bool:
         return self.task == "classification" if self.task else holds_classes(self[self.target])
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy.ma  # noqa: F401  Numba needs it to type an array. Here, it loads in the background too.
 from numba.core import event
 from numba.extending import register_jitable
 
