@@ -220,6 +220,26 @@ def test_counted_columns_give_the_tree_of_sorted_ones(algorithm, criterion, miss
         assert_same_tree(*trees)
 
 
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error", "poisson"])
+def test_blocks_of_counted_cells_hide_no_better_cut(criterion, monkeypatch):
+    """Each of a year's days has its own effect, so a block's cells cancel out around the best cut."""
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        X = random.integers(0, 365, (40_000, 2))
+        y = np.exp(random.normal(size=365)[X[:, 0]] / 2) + random.random(len(X))
+        y, trees = y > 1.5 if criterion in CLASS_CRITERIA else y, []
+        for least_rows in (0, 10**9):
+            monkeypatch.setattr(binning, "_MIN_ROWS", least_rows)
+            trees.append(estimator("cart", criterion, "learned", max_depth=3).fit(X, y).tree_)
+        assert_same_tree(*trees)
+
+
+def test_a_table_may_be_wider_than_small_integers_count():
+    X = np.random.default_rng(0).random((40, 33_000))
+    model = estimator("cart", "gini", "learned", max_leaf_nodes=4).fit(X, X[:, -1] > 0.5)
+    assert model.feature_importances_[-1] == 1
+
+
 @pytest.mark.parametrize("mode", ["interpreted", "compiled"])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_the_few_valued_columns_of_a_matrix_are_counted(mode, dtype, monkeypatch):

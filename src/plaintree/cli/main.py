@@ -69,6 +69,8 @@ def run_process() -> NoReturn:
 
 
 def main(words: Sequence[str]) -> int:
+    if sys.stdout is None:
+        return _fail("the standard output is closed. To silence it, send it to /dev/null.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # Notices, such as those of the file reader, are logged and so reach stderr.

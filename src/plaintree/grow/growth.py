@@ -199,7 +199,7 @@ class Growth:
 
 def _is_narrow(task: Task) -> bool:
     """Whether its columns are too little work to share. A sorted one is worth four that are counted."""
-    return 4 * task.engine.n_columns - 3 * task.seeds["n_counted"][0] < _NARROW
+    return 4 * task.engine.n_columns - 3 * int(task.seeds["n_counted"][0]) < _NARROW
 
 
 def column_blocks(task: Task, workers: Workers) -> list[tuple[int, int]]:

@@ -131,6 +131,7 @@ def scan_single_sum(
     amount: Array,
     mass: Array,
     flags: Array,
+    largest: float,
     words: Array,
     first: int,
     weight: float,
@@ -167,7 +168,7 @@ def scan_single_sum(
         start, stop = stop, n_cuts
         if n_cuts >= _LONG:
             start, weight, amounts = _pass_blocks(
-                amount, mass, flags, words, start, weight, amounts, whole_weight, mean, focus["largest"], bar
+                amount, mass, flags, words, start, weight, amounts, whole_weight, mean, largest, bar
             )
             stop = min(start + _BLOCK, n_cuts)
         for position in range(start, stop):

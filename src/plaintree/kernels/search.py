@@ -191,9 +191,11 @@ def search_columns(
                         rows, site, focus, medians, words, extra, first, last, direction, best
                     )
                 elif width == 1:
+                    # A cell sums many rows, so the largest row's amount does not bound it.
+                    largest = math.inf if focus["largest"] and len(terms.n_rows) else focus["largest"]
                     best, cut = scan_single_sum(
-                        criterion, table, focus, terms.amount, terms.mass, rows.flags, words[: last + 1],
-                        first, extra_weight, extra_amounts, whole, direction, best,
+                        criterion, table, focus, terms.amount, terms.mass, rows.flags, largest,
+                        words[: last + 1], first, extra_weight, extra_amounts, whole, direction, best,
                     )  # fmt: skip
                 else:
                     for index in range(SUMS + width):
