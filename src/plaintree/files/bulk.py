@@ -1,114 +1,176 @@
-"""Whole columns of a large, regular text table, read by DuckDB on all cores."""
+"""Whole columns of a large, regular text table, read by Arrow on all cores."""
 
 import csv
 import os
-from functools import partial
+import re
+from collections import deque
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from plaintree.data.arrays import EXACT_FLOATS
-from plaintree.files.database import DatabaseError, connect, fetch_array, fetch_texts, literal, path_literal
-from plaintree.files.grid import Cells, Grid, Numbers, Request, Row, Texts, tidy
+from plaintree.data.table import Array
+from plaintree.files.grid import Cells, Grid, Numbers, Request, Row, Texts
 from plaintree.files.layout import Layout
-from plaintree.files.numbers import plain_numbers
+from plaintree.files.numbers import is_code, plain_numbers
 from plaintree.limits import check_shape
+from plaintree.workers import Workers
 
-_MAX_COLUMNS = 2000  # DuckDB's planning grows faster than the width.
-_BUFFER_BYTES = 1 << 22  # Each thread takes one at a time.
+_BLOCK_BYTES = 1 << 20  # Each thread takes one at a time.
+_BLOCK_BYTES_PER_COLUMN = 1 << 12
 _TAIL_BYTES = 1 << 16
-_NO_NULL = "'\x01'"  # If blanks were nulls, DuckDB would forgive a row that has a blank cell too many.
-_NOT_PLAIN = "'inf'::DOUBLE"
+_CODED = pa.dictionary(pa.int32(), pa.string())
 
 
 def read_columns(
-    path: Path, scratch: Path, separator: str, layout: Layout, grid: Grid, requests: list[Request]
+    path: Path, separator: str, layout: Layout, grid: Grid, requests: list[Request]
 ) -> list[Cells | None] | None:
     """None if the file has a row that `layout` must judge: a ragged or empty one, or a footer."""
-    width = len(layout.header)
-    if width > _MAX_COLUMNS or len(layout.positions) == 1 or _has_footer(path, separator, layout):
+    if len(layout.positions) == 1 or _has_footer(path, separator, layout):
         return None
-    gap_texts = [_gap_texts(grid, request) for request in requests]
-    has_underscores = _has_underscores(path, layout.first_number - 1)
-    selected = []
-    for index, ((position, decimal, _), gaps) in enumerate(zip(requests, gap_texts, strict=True)):
-        cell = f"c{layout.positions[position]}"
-        if decimal is not None and gaps is not None:
-            has_fractions = decimal and any(
-                decimal in text for text in grid.sample[position] if text not in gaps
-            )
-            cell = _number(cell, decimal, gaps, not has_fractions, has_underscores)
-        selected.append(f"{cell} AS v{index}")
-    types = ", ".join(f"c{position}: 'VARCHAR'" for position in range(width))
-    source = (
-        f"read_csv({path_literal(path, scratch)}, auto_detect = false, header = false, "
-        f"columns = {{{types}}}, "
-        f"skip = {layout.first_number - 1}, delim = {literal(separator)}, quote = '\"', escape = '\"', "
-        f"compression = 'none', hive_partitioning = false, buffer_size = {_BUFFER_BYTES}, "
-        f"max_line_size = {_BUFFER_BYTES // 4}, nullstr = {_NO_NULL})"
-    )
-    with connect(scratch) as connection:
-        try:
-            connection.sql(
-                f"CREATE TABLE cells AS SELECT {', '.join(selected)}, {_is_odd(layout)} AS odd FROM {source}"
-            )
-        except DatabaseError:
-            return None
-        [(n_rows, is_odd)] = connection.sql("SELECT count(*), bool_or(odd) FROM cells").fetchall()
-        check_shape(n_rows, width)
-        if is_odd:
-            return None
-        columns: list[Cells | None] = []
-        for index, gaps in enumerate(gap_texts):
-            if gaps is None:
-                columns.append(fetch_texts(connection, f"v{index}", "cells"))
-                continue
-            values = fetch_array(connection, f"v{index}", "cells")
-            is_plain = not (np.fmax.reduce(values) >= EXACT_FLOATS or np.fmin.reduce(values) <= -EXACT_FLOATS)
-            columns.append(Numbers(values, [text for text in gaps if text.strip()]) if is_plain else None)
-    return columns if all(map(_starts_alike, columns, [grid.sample[r.position] for r in requests])) else None
-
-
-def _gap_texts(grid: Grid, request: Request) -> list[str] | None:
-    """The marks of gaps in a column that begins with plain numbers, and None for any other column."""
-    if request.decimal is None:
+    by_position = {layout.positions[request.position]: request for request in requests}
+    types = {at: _type_for(request, grid.sample[request.position]) for at, request in by_position.items()}
+    marks = {
+        at: set(grid.sample[request.position]).intersection(request.gap_texts)
+        for at, request in by_position.items()
+        if types[at] == pa.float64()
+    }
+    decimal = by_position[min(marks)].decimal if marks else None
+    columns = _parse(path, separator, layout, types, decimal or ".", {""}.union(*marks.values()))
+    if columns is None and marks:  # Perhaps a cell far down is no number.
+        columns = _parse(path, separator, layout, types | dict.fromkeys(marks, pa.string()), ".", ())
+    if columns is None or _has_odd_row(columns, layout):
         return None
-    texts = set(grid.sample[request.position])
-    gaps = sorted(text for text in texts if text.strip() in request.gap_texts and text)
-    return None if plain_numbers(list(texts.difference(gaps)), request.decimal) is None else gaps
+    n_rows = len(columns[0])
+    check_shape(n_rows, len(columns))
+
+    def fetch(at: int) -> Cells | None:
+        cells, columns[at] = columns[at], None
+        if cells.type == pa.float64():
+            return _plain(cells, marks[at])
+        return (_numbers(cells, by_position[at]) if cells.type == pa.string() else None) or _texts(cells)
+
+    with Workers(None, n_rows * len(requests)) as workers:
+        fetched = workers.map(fetch, list(by_position))
+    texts = "\0".join(text for cells in fetched if isinstance(cells, Texts) for text in ["", *cells.distinct])
+    if re.search('\0 +"', texts):  # To Arrow, a quote after a space is part of the text.
+        return None
+    unasked = [cells for cells in columns if cells is not None]
+    if "\n" in texts or "\r" in texts or any(_holds(cells, "\n") or _holds(cells, "\r") for cells in unasked):
+        deque(layout.source(), 0)  # Arrow lets an unclosed quote swallow lines. This reader says so.
+    pa.default_memory_pool().release_unused()
+    return fetched
 
 
-def _number(cell: str, decimal: str, gaps: list[str], may_be_code: bool, has_underscores: bool) -> str:
-    """NaN for a gap, and infinity for what is no plain number. Each test costs, so few are made."""
-    odd = [f"({cell} >= '00' AND {cell} < '0:')"] if may_be_code else []
-    odd += [f"contains({cell}, '_')"] if has_underscores else []  # DuckDB would take 1_0 for 10.
-    odd += [f"contains({cell}, '.')"] if decimal != "." else []
-    is_gap = " OR ".join(f"{cell} = {literal(text)}" for text in ["", *gaps])
-    text = f"replace({cell}, ',', '.')" if decimal == "," else cell
-    # Gaps come first, as a cast that fails takes five times as long.
-    cases = [f"WHEN {is_gap} THEN 'nan'::DOUBLE", *(f"WHEN {test} THEN {_NOT_PLAIN}" for test in odd)]
-    return f"CASE {' '.join(cases)} ELSE coalesce(TRY_CAST({text} AS DOUBLE), {_NOT_PLAIN}) END"
+def _type_for(request: Request, sample: Row) -> pa.DataType:
+    """Whole numbers come as text, since a leading zero further down would make them codes."""
+    known = list(set(sample).difference(request.gap_texts))
+    if request.decimal is None or plain_numbers(known, request.decimal) is None:
+        return _CODED
+    return pa.float64() if request.decimal and any(request.decimal in text for text in known) else pa.string()
 
 
-def _has_underscores(path: Path, n_skipped: int) -> bool:
-    with path.open("rb") as file:
-        for _ in range(n_skipped):
-            if b"\r" in file.readline(_BUFFER_BYTES).rstrip():  # Lines do not end as these are counted.
-                return True
-        return any(b"_" in block for block in iter(partial(file.read, _TAIL_BYTES), b""))
+def _parse(
+    path: Path,
+    separator: str,
+    layout: Layout,
+    types: dict[int, pa.DataType],
+    decimal: str,
+    gaps: Collection[str],
+) -> list[pa.ChunkedArray] | None:
+    by_name = {str(at): types.get(at, pa.string()) for at in range(len(layout.header))}
+    block_size = max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(by_name))
+    try:
+        with pa.OSFile(os.fsencode(path)) as file:
+            return pyarrow.csv.read_csv(
+                file,
+                pyarrow.csv.ReadOptions(
+                    skip_rows=layout.first_number - 1, column_names=list(by_name), block_size=block_size
+                ),
+                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+                pyarrow.csv.ConvertOptions(column_types=by_name, null_values=gaps, decimal_point=decimal),
+            ).columns
+    except ValueError:
+        return None
 
 
-def _is_odd(layout: Layout) -> str:
-    cells = [f"c{position}" for position in layout.positions]
-    unnamed = sorted(set(range(len(layout.header))) - set(layout.positions))
-    is_blank = f"trim(concat({', '.join(cells)}), ' -=:+') = ''"
-    starts_as_rule = f"({cells[0]} >= '--' AND {cells[0]} < '-.')"  # Quicker than starts_with.
-    tests = [
-        f"CASE WHEN {cells[0]} < '!' OR {starts_as_rule} THEN {is_blank} ELSE false END",
-        f"{cells[0]} = {literal(layout.header[layout.positions[0]])}",
-        *(f"c{position} <> ''" for position in unnamed),
-    ]
-    return f"({' OR '.join(tests)})"
+def _numbers(cells: pa.ChunkedArray, request: Request) -> Numbers | None:
+    try:
+        return _cast(cells, request.decimal, ())
+    except pa.ArrowInvalid:
+        cells = pc.ascii_trim_whitespace(cells)
+    is_gap = pc.is_in(cells, _strings(request.gap_texts))
+    marks = cells.filter(is_gap).unique().to_pylist()
+    try:
+        return _cast(pc.if_else(is_gap, _strings(["nan"])[0], cells), request.decimal, marks)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _cast(cells: pa.ChunkedArray, decimal: str | None, marks: Collection[str]) -> Numbers | None:
+    if decimal != "." and _holds(cells, "."):
+        return None
+    values = (pc.replace_substring(cells, ",", ".") if decimal == "," else cells).cast(pa.float64())
+    may_be_codes = cells.filter(pc.starts_with(cells, "0"))
+    if not _holds(may_be_codes, decimal or ".") and any(map(is_code, may_be_codes.unique().to_pylist())):
+        return None
+    return _plain(values, marks)
+
+
+def _plain(cells: pa.ChunkedArray, marks: Collection[str]) -> Numbers | None:
+    values = _as_array(cells)
+    is_inexact = np.fmax.reduce(values) >= EXACT_FLOATS or np.fmin.reduce(values) <= -EXACT_FLOATS
+    return None if is_inexact else Numbers(values, list(marks))
+
+
+def _texts(cells: pa.ChunkedArray) -> Texts:
+    """Only the distinct texts become Python objects."""
+    chunks = cells.dictionary_encode().unify_dictionaries().chunks
+    positions = np.concatenate([np.from_dlpack(chunk.indices) for chunk in chunks])
+    return Texts(chunks[0].dictionary.to_pylist(), positions)
+
+
+def _has_odd_row(columns: list[pa.ChunkedArray], layout: Layout) -> bool:
+    """An empty row, the header once more, or a value in a column with no name."""
+    unnamed = set(range(len(columns))) - set(layout.positions)
+    if any(text.strip() for at in unnamed for text in _texts(columns[at]).distinct):
+        return True
+    named, header = [columns[at] for at in layout.positions], _strings([layout.header[layout.positions[0]]])
+    if all(cells.type != pa.float64() for cells in named) and pc.any(pc.is_in(named[0], header)).as_py():
+        return True
+    rows = pa.Table.from_arrays(named, list(map(str, layout.positions)))
+    for at in sorted(range(len(named)), key=lambda at: named[at].type != pa.float64()):  # The quickest first.
+        if rows.num_rows:
+            rows = rows.filter(_is_blank(rows[at]))
+    return bool(rows.num_rows)
+
+
+def _is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if cells.type == pa.float64():
+        return cells.is_null()
+    return pc.is_in(pc.ascii_ltrim(cells.cast(pa.string()), "-=:+`| \t"), _strings([""]))
+
+
+def _holds(cells: pa.ChunkedArray, text: str) -> bool:
+    return bool(pc.any(pc.match_substring(cells, text)).as_py())
+
+
+# Arrow's usual ways to and from Python import pandas, which takes longer than reading the file.
+
+
+def _as_array(cells: pa.ChunkedArray) -> Array:
+    batches = pa.Table.from_arrays([cells], ["value"]).to_batches()
+    return np.concatenate([batch.to_tensor(null_to_nan=True).to_numpy()[:, 0] for batch in batches])
+
+
+def _strings(texts: Collection[str]) -> pa.Array:
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
 def _has_footer(path: Path, separator: str, layout: Layout) -> bool:
@@ -117,11 +179,3 @@ def _has_footer(path: Path, separator: str, layout: Layout) -> bool:
         last = file.read().rstrip().splitlines()[-1:]
     rows = csv.reader([line.decode(errors="replace") for line in last], delimiter=separator)
     return any(layout.is_footer(row, is_after_empty=True) for row in rows)
-
-
-def _starts_alike(cells: Cells | None, sample: Row) -> bool:
-    """DuckDB and Python differ on what a space before a quote means, and on how to count skipped lines."""
-    if isinstance(cells, Texts):
-        texts = [cells.distinct[at] if at >= 0 else "" for at in cells.positions[: len(sample)].tolist()]
-        return texts == list(sample) or list(map(tidy, texts)) == list(map(tidy, sample))
-    return True

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from plaintree.errors import DataError
-from plaintree.files.bulk import read_columns
 from plaintree.files.database import DatabaseError, connect, literal
 from plaintree.files.decoding import lines_of
-from plaintree.files.grid import Grid, NumberedRows
+from plaintree.files.grid import Cells, Grid, NumberedRows
 from plaintree.files.header import find_layout
 from plaintree.files.notes import Notes
 from plaintree.files.options import ReadOptions
@@ -21,7 +20,7 @@ from plaintree.limits import MAX_LINE_BYTES, check_shape
 
 _SNIFFED_LINES = 200
 _SNIFFED_CHARACTERS = 1 << 17
-_BULK_BYTES = 1 << 15  # For each column. Below this, DuckDB takes longer to plan than Python takes to read.
+_BULK_BYTES = 1 << 20  # Below this, importing Arrow takes longer than reading row by row.
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _MARKS = ",;\t|"
 _WIDE_GAP = "  "  # Stands for two spaces or more, between cells that may hold single ones.
@@ -42,13 +41,15 @@ def delimited_grid(path: Path, label: str, options: ReadOptions, scratch: Path, 
     layout = find_layout(partial(_rows, path, label, dialect), label, "line", options.header, notes)
     grid = layout.grid(f"text, separated by {between}")
     grid.separator = separator
-    if (
-        path.stat().st_size >= _BULK_BYTES * (len(grid.names) + 10)
-        and dialect == Dialect(separator)
-        and separator != " "
-    ):
-        grid.bulk = partial(read_columns, path, scratch, separator, layout, grid)
+    if path.stat().st_size >= _BULK_BYTES and dialect == Dialect(separator) and separator != " ":
+        grid.bulk = partial(_in_bulk, path, separator, layout, grid)
     return grid
+
+
+def _in_bulk(*arguments: Any) -> list[Cells | None] | None:
+    from plaintree.files.bulk import read_columns
+
+    return read_columns(*arguments)
 
 
 def _first_lines(path: Path, label: str) -> list[str]:
