@@ -7,6 +7,8 @@ import gzip
 import io
 import json
 import random
+import subprocess
+import sys
 from contextlib import suppress
 
 import numpy as np
@@ -15,7 +17,7 @@ from tables import LEARNERS, estimator, random_sample
 from test_files_reading import columns_of
 
 from plaintree import DataError, ModelFileError, load, read
-from plaintree.files import delimited
+from plaintree.files import bulk, delimited
 
 WORDS = [
     "red, dark",
@@ -95,14 +97,14 @@ LATE_LINES = [
         for cell in ["007", "1_0", "1O", "NULL", "nan", "inf", " 2", "0x1F", 2**53 + 1, '"1,000"']
     ),
     *["1,p", "1,p,a,b", "1,p,a,", ",,", "  ", "x,c,y", "Total,,", "\nSource: a survey", '1,"p,a', '1,5" p,a'],
-    *['1, "p",a', '1,"p" ,a', "1,P ,a\r", '1,"",a', "1,NA,a"],
+    *['1, "p",a', '1,"p" ,a', "1,P ,a\r", '1,"",a', "1,NA,a", '1,"p\nq",a', '1,"p,a\n2,"q",a'],
+    *[",,\n1,p,a", "---,---,---\n1,p,a", "NA,,\n1,p,a", ",p,a", " NA ,p,a"],
 ]
 
 
-@pytest.mark.parametrize(
-    ("fraction", "line"), [*(("", line) for line in LATE_LINES), *((".5", line) for line in LATE_LINES[:3])]
-)
-def test_a_late_oddity_is_read_alike_in_bulk_and_row_by_row(fraction, line, tmp_path, monkeypatch):
+@pytest.mark.parametrize("line", LATE_LINES)
+@pytest.mark.parametrize(("fraction", "ignored"), [("", []), (".5", []), (".5", ["c"])])
+def test_a_late_oddity_is_read_alike_in_bulk_and_row_by_row(fraction, ignored, line, tmp_path, monkeypatch):
     path = tmp_path / "table.csv"
     path.write_text(
         "Title\n\nx,c,y\n" + "".join(f"{n}{fraction},{'pq'[n % 2]},a\n" for n in range(1200)) + f"{line}\n"
@@ -110,14 +112,26 @@ def test_a_late_oddity_is_read_alike_in_bulk_and_row_by_row(fraction, line, tmp_
 
     def outcome():
         try:
-            data = read(path)
+            data = read(path, ignore=ignored)
         except DataError as error:
             return str(error)
         return data.features, columns_of(data)
 
     row_by_row = outcome()
     monkeypatch.setattr(delimited, "_BULK_BYTES", 0)
+    monkeypatch.setattr(bulk, "_BLOCK_BYTES", 0)  # Several blocks, each with its own list of levels.
+    monkeypatch.setattr(bulk, "_BLOCK_BYTES_PER_COLUMN", 1000)
     assert outcome() == row_by_row
+
+
+def test_reading_in_bulk_does_not_import_pandas(tmp_path):
+    (tmp_path / "table.csv").write_text("a,b,c\n" + "1.5,NA,p\n,2,q\n" * 100_000)
+    script = "import sys, plaintree; plaintree.read(sys.argv[1]); print(*sys.modules)"
+    modules = subprocess.check_output(
+        [sys.executable, "-c", script, tmp_path / "table.csv"], text=True
+    ).split()
+    assert "pyarrow" in modules
+    assert "pandas" not in modules
 
 
 N_MUTATIONS = 100

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from plaintree.errors import DataError
 from plaintree.files.database import DatabaseError, connect, literal
 from plaintree.files.decoding import lines_of
-from plaintree.files.grid import Cells, Grid, NumberedRows
+from plaintree.files.grid import Grid, NumberedRows
 from plaintree.files.header import find_layout
 from plaintree.files.notes import Notes
 from plaintree.files.options import ReadOptions
@@ -42,14 +42,10 @@ def delimited_grid(path: Path, label: str, options: ReadOptions, scratch: Path, 
     grid = layout.grid(f"text, separated by {between}")
     grid.separator = separator
     if path.stat().st_size >= _BULK_BYTES and dialect == Dialect(separator) and separator != " ":
-        grid.bulk = partial(_in_bulk, path, separator, layout, grid)
+        from plaintree.files.bulk import read_columns
+
+        grid.bulk = partial(read_columns, path, separator, layout, grid)
     return grid
-
-
-def _in_bulk(*arguments: Any) -> list[Cells | None] | None:
-    from plaintree.files.bulk import read_columns
-
-    return read_columns(*arguments)
 
 
 def _first_lines(path: Path, label: str) -> list[str]:

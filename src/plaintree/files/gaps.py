@@ -8,7 +8,7 @@ from plaintree.files.options import ReadOptions
 _SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV"}
 # Among words, only what could hardly be one: "None" is an answer, "Na" sodium and "-" a test's result.
 AMONG_WORDS = {"", "?", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N", *_SPREADSHEET_ERRORS}
-AMONG_NUMBERS = AMONG_WORDS | {"-", "--", "–", "—", ".", "..", "NaT"}
+AMONG_NUMBERS = AMONG_WORDS | {"-", "--", "–", "—", ".", "..", "NaT", "-nan"}
 AMONG_NUMBERS |= {
     spell(word)
     for word in ("na", "n/a", "n.a.", "null", "nan", "none", "missing")
