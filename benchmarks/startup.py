@@ -17,8 +17,9 @@ TENNIS = Path(__file__).parent.parent / "examples" / "play-tennis.csv"
 def run(quick):
     with tempfile.TemporaryDirectory() as folder:
 
-        def python(*words, cache="cache", repeats=7):
+        def python(*words, cache="cache", repeats=7, kernels="auto"):
             environment = os.environ | {
+                "PLAINTREE_KERNELS": kernels,
                 "NUMBA_CACHE_DIR": f"{folder}/{cache}",
                 "PYTHONDONTWRITEBYTECODE": "",
                 "PYTHONPYCACHEPREFIX": f"{folder}/bytecode",
@@ -37,7 +38,9 @@ def run(quick):
         )
         source = corpus()
         for algorithm in ["c4.5", "cart", "auto"] if source else []:
-            seconds = python("-m", "plaintree", "fit", source.path("credit-g"), "--algorithm", algorithm)
+            words = "-m", "plaintree", "fit", source.path("credit-g"), "--algorithm", algorithm
+            python(*words, repeats=1, kernels="compiled")  # So small a fit may not fill the cache by itself.
+            seconds = python(*words)
             print_pair(f"fit credit-g, {algorithm}, warm cache", seconds, "import sklearn", importing)
 
         X, y = random_table(20_000, 10)

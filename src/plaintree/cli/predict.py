@@ -24,6 +24,7 @@ from plaintree.output import STANDARD_STREAM, check_output
 from plaintree.tree.tree import Tree
 
 _BATCHES_AHEAD = 4  # So that a mistake in a small file shows before anything is written.
+_REASONS_PER_NODE = 16  # Each batch words the nodes anew, so it must have enough rows to share that.
 _SQL_TYPES = {"b": "BOOLEAN", "i": "BIGINT", "u": "UBIGINT", "f": "DOUBLE"}
 
 
@@ -66,7 +67,8 @@ def _predict(tree: Tree, arguments: argparse.Namespace, source: Path, path: Path
         raise SettingError(f"--json does not fit the name {path}. End it in .json or .jsonl.")
     options, notes = options_from(arguments), Notes()
     with open_grid(source, options, notes) as grid:
-        batches = read_in_batches(grid, tree, options, notes)
+        min_rows = _REASONS_PER_NODE * tree.n_nodes if arguments.why else 0
+        batches = read_in_batches(grid, tree, options, notes, min_rows)
         batches = chain(list(islice(batches, _BATCHES_AHEAD)), batches)
         is_typed = suffix in TYPED_SUFFIXES
         types = column_types(grid, Conventions(grid, options).plain_decimal()) if is_typed else []

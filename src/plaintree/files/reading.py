@@ -216,7 +216,7 @@ def read_as(
 
 
 def read_in_batches(
-    grid: Grid, tree: "Tree", options: ReadOptions, notes: Notes
+    grid: Grid, tree: "Tree", options: ReadOptions, notes: Notes, min_rows: int = 0
 ) -> Iterator[tuple[list[Row], Table]]:
     """Some rows at a time: as they were written, and as the tree's features. One with no test is all gaps."""
     found = _find_features(grid, features_of(tree), tree.is_named, set())
@@ -225,7 +225,7 @@ def read_in_batches(
     first_row = 0
     # Each batch costs some work for every level and node.
     model_size = tree.n_nodes + sum(len(tree.features[index].levels) for index in tested)
-    for rows in grid.batches(min(model_size // 4, _MAX_BATCH_CELLS // len(grid.names))):
+    for rows in grid.batches(min(max(model_size // 4, min_rows), _MAX_BATCH_CELLS // len(grid.names))):
         gaps = np.full(len(rows), np.nan)
         columns = [Column(Feature(feature.name), gaps) for feature in tree.features]
         for index, reader in tested.items():
