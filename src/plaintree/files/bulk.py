@@ -18,7 +18,7 @@ from plaintree.files.grid import Cells, Grid, Numbers, Request, Row, Texts
 from plaintree.files.layout import Layout
 from plaintree.files.numbers import is_code, plain_numbers
 from plaintree.limits import check_shape
-from plaintree.workers import Workers
+from plaintree.workers import Workers, in_background
 
 _BLOCK_BYTES = 1 << 20  # Each thread takes one at a time.
 _BLOCK_BYTES_PER_COLUMN = 1 << 12
@@ -84,7 +84,8 @@ def _parse(
 ) -> list[pa.ChunkedArray] | None:
     by_name = {str(at): types.get(at, pa.string()) for at in range(len(layout.header))}
     block_size = max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(by_name))
-    try:
+
+    def parse() -> list[pa.ChunkedArray]:
         with pa.OSFile(os.fsencode(path)) as file:
             return pyarrow.csv.read_csv(
                 file,
@@ -94,6 +95,9 @@ def _parse(
                 pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
                 pyarrow.csv.ConvertOptions(column_types=by_name, null_values=gaps, decimal_point=decimal),
             ).columns
+
+    try:
+        return in_background(parse).result()  # Arrow would take seconds to heed Ctrl-C.
     except ValueError:
         return None
 

@@ -21,6 +21,7 @@ from plaintree.limits import MAX_LINE_BYTES, check_shape
 _SNIFFED_LINES = 200
 _SNIFFED_CHARACTERS = 1 << 17
 _BULK_BYTES = 1 << 20  # Below this, importing Arrow takes longer than reading row by row.
+_BULK_COLUMNS = 256  # So many cost Arrow as much again, however short they are.
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _MARKS = ",;\t|"
 _WIDE_GAP = "  "  # Stands for two spaces or more, between cells that may hold single ones.
@@ -41,7 +42,11 @@ def delimited_grid(path: Path, label: str, options: ReadOptions, scratch: Path, 
     layout = find_layout(partial(_rows, path, label, dialect), label, "line", options.header, notes)
     grid = layout.grid(f"text, separated by {between}")
     grid.separator = separator
-    if path.stat().st_size >= _BULK_BYTES and dialect == Dialect(separator) and separator != " ":
+    if (
+        path.stat().st_size >= _BULK_BYTES * (1 + len(grid.names) // _BULK_COLUMNS)
+        and dialect == Dialect(separator)
+        and separator != " "
+    ):
         from plaintree.files.bulk import read_columns
 
         grid.bulk = partial(read_columns, path, separator, layout, grid)
