@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from plaintree.errors import DataError
 from plaintree.files.database import DatabaseError, connect, literal
 from plaintree.files.decoding import lines_of
-from plaintree.files.grid import Grid, NumberedRows
+from plaintree.files.grid import Cells, Grid, NumberedRows, Request
 from plaintree.files.header import find_layout
 from plaintree.files.notes import Notes
 from plaintree.files.options import ReadOptions
@@ -47,9 +47,13 @@ def delimited_grid(path: Path, label: str, options: ReadOptions, scratch: Path, 
         and dialect == Dialect(separator)
         and separator != " "
     ):
-        from plaintree.files.bulk import read_columns
 
-        grid.bulk = partial(read_columns, path, separator, layout, grid)
+        def read_in_bulk(requests: list[Request]) -> list[Cells | None] | None:
+            from plaintree.files.bulk import read_columns  # `predict` streams, and is spared Arrow.
+
+            return read_columns(path, separator, layout, grid, requests)
+
+        grid.bulk = read_in_bulk
     return grid
 
 
