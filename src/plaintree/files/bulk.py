@@ -12,11 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from plaintree.data.arrays import EXACT_FLOATS
 from plaintree.data.table import Array
 from plaintree.files.grid import Cells, Grid, Numbers, Request, Row, Texts
 from plaintree.files.layout import Layout
-from plaintree.files.numbers import is_code, plain_numbers
+from plaintree.files.numbers import are_exact, is_code, plain_numbers
 from plaintree.limits import check_shape
 from plaintree.workers import Workers, in_background
 
@@ -127,8 +126,7 @@ def _cast(cells: pa.ChunkedArray, decimal: str | None, marks: Collection[str]) -
 
 def _plain(cells: pa.ChunkedArray, marks: Collection[str]) -> Numbers | None:
     values = _as_array(cells)
-    is_inexact = np.fmax.reduce(values) >= EXACT_FLOATS or np.fmin.reduce(values) <= -EXACT_FLOATS
-    return None if is_inexact else Numbers(values, list(marks))
+    return Numbers(values, list(marks)) if are_exact(values) else None
 
 
 def _texts(cells: pa.ChunkedArray) -> Texts:

@@ -120,4 +120,9 @@ def plain_numbers(cells: Sequence[Any], decimal: str) -> Array | None:
         values = np.array(cells, np.float64)
     except (ValueError, OverflowError):
         return None
-    return None if (abs(values) >= EXACT_FLOATS).any() else values
+    return values if are_exact(values) else None
+
+
+def are_exact(values: Array) -> bool:
+    """Whether none is so large that it may have been rounded from a whole number."""
+    return not (abs(values) >= EXACT_FLOATS).any()
