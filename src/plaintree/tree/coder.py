@@ -81,8 +81,7 @@ class Coder:
         return Table(used, data.n_rows, is_named=False)
 
     def _code_rows(self, used: Table, rows: slice, n_jobs: int | None) -> Coded:
-        n_rows = len(range(used.n_rows)[rows])
-        coded = np.empty((len(self._used), n_rows)) if self._used else np.zeros((1, n_rows))
+        coded = np.zeros((max(len(self._used), 1), len(range(used.n_rows)[rows])))
 
         def fill(position: int) -> bool:
             """Returns whether the column is given by ranks."""
