@@ -43,6 +43,12 @@ def run(tmp_path, monkeypatch, capsys):
     return run_command
 
 
+def test_a_closed_standard_output_gets_one_line(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    [line] = run("show tennis.json", 2).err.splitlines()
+    assert "standard output is closed" in line
+
+
 def records(text):
     return list(csv.DictReader(io.StringIO(text)))
 
