@@ -1,4 +1,4 @@
-"""Accuracy per leaf on the corpus's folds, and the cost on credit-g."""
+"""XOR among noise, accuracy per leaf on the corpus's folds, and the cost on credit-g."""
 
 import numpy as np
 from sklearn.metrics import log_loss
@@ -18,6 +18,13 @@ from tests.corpus import LOAN_COSTS, REGRESSION, RPART, WITH_FOLDS, cross_valida
 
 
 def run(quick):
+    X = np.random.default_rng(0).integers(0, 2, (2000, 10))
+    y = X[:, 3] ^ X[:, 7]
+    model = AutoTreeClassifier().fit(X[:1000], y[:1000])
+    print_row("XOR among eight noise columns, on new rows", "learner", "accuracy", "leaves")
+    print_row("", "AutoTree", f"{model.score(X[1000:], y[1000:]):.2%}", model.get_n_leaves())
+    print()
+
     source = corpus()
     if source is None:
         return
