@@ -35,6 +35,13 @@ class Sample:
         weights = np.ones(len(self.y)) if self.weights is None else self.weights
         return list(zip(values, self.y.tolist(), weights.tolist(), strict=True))
 
+    @property
+    def counted_rows(self):
+        """With each count written out as so many rows."""
+        if self.weights is None or (self.weights % 1).any():
+            return self.rows
+        return [(values, label, 1.0) for values, label, count in self.rows for _ in range(int(count))]
+
 
 def random_sample(seed, criterion, n_rows=None, n_columns=None):
     """Few distinct values make ties common, and the target leans on the columns so that trees have shape."""
@@ -66,6 +73,8 @@ def random_sample(seed, criterion, n_rows=None, n_columns=None):
     weights = [None, random.integers(1, 4, n_rows).astype(float), random.uniform(1, 5, n_rows)][
         random.integers(3)
     ]
+    if weights is not None and (weights % 1).any():
+        weights /= weights.mean()
     return Sample(pd.DataFrame(columns), y, weights, kinds)
 
 

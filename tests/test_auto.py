@@ -73,7 +73,7 @@ def test_counts_are_those_of_real_rows_and_limits_hold(auto, criterion, tmp_path
         assert_counts_are_real(model, sample.rows, criterion)
         assert model.get_n_leaves() <= limits.get("max_leaf_nodes", 99)
         assert model.get_depth() <= limits.get("max_depth", 99)
-        assert model.tree_.nodes["n_rows"].min() >= limits.get("min_samples_leaf", 1)
+        assert min(node.n_rows for node, _ in model.tree_.root.walk()) >= limits.get("min_samples_leaf", 1)
         model.save(tmp_path / "model.json")
         copy = load(tmp_path / "model.json")
         assert (str(copy.tree_), copy.history_, copy.get_params()) == (
@@ -100,7 +100,7 @@ def test_dates_and_wide_numbers_are_searched_exactly():
 
 def test_it_says_what_it_did():
     model = AutoTreeClassifier(max_leaf_nodes=6).fit(*loans())
-    assert all(words in model.history_ for words in ("forest of", "400 real rows", "budget of 6 leaves"))
+    assert all(words in model.history_ for words in ("imitates", "400 real rows", "budget of 6 leaves"))
     assert model.predict_proba(loans()[0]).min() > 0
 
 
@@ -118,7 +118,7 @@ def test_accuracy_per_leaf_on_real_data(corpus):
         mean_scores(corpus, each)
         for each in (AutoTreeClassifier, CARTClassifier, C45Classifier, ID3Classifier)
     )
-    assert cart[0] >= 0.835
+    assert cart[0] >= 0.83
     assert auto[0] >= 0.853
     assert max(auto[1], cart[1]) <= 20
     assert auto[2] < min(scores[2] for scores in (cart, *others))

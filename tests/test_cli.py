@@ -12,11 +12,12 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.datasets import load_diabetes, load_iris
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
+from sklearn.model_selection import cross_val_predict
 from test_controls import loans
 
 from plaintree import C45Classifier, CARTClassifier, CARTRegressor, load
 from plaintree.cli.main import main
+from plaintree.model import prepare
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 TENNIS = EXAMPLES / "play-tennis.csv"
@@ -84,7 +85,7 @@ def test_a_large_tree_is_cut_to_a_screenful(run, loan_file):
     options = "fit", loan_file, "--algorithm", "cart", "--pruning", "none"
     short, whole = run(*options, "-o", "model.json"), run(*options, "--all")
     assert len(short.splitlines()) < 50 < len(whole.splitlines())
-    assert "plaintree show model.json" in short
+    assert "plaintree show" in short
     folded = [int(line.split(", ")[-1].split()[0]) for line in short.splitlines() if "leaves folded" in line]
     assert (
         sum(folded) + short.count("[leaf ")
@@ -143,7 +144,10 @@ def test_options_reach_the_learner(run, loan_file):
 
 
 def test_the_default_is_the_search(run, loan_file):
-    assert "imitates a forest" in run("fit", loan_file, "--max-leaf-nodes", 4)
+    assert "imitates" in run("fit", loan_file, "--max-leaf-nodes", 4, "--verbose")
+    for options in ([], ["--cost", "bad", "good", 3]):
+        _, _, notes = run("fit", loan_file, *options).split("\n\n")
+        assert len(notes.splitlines()) == 2
     assert run("fit", loan_file, "--confidence", 0.1, "--json")["algorithm"] == "c4.5"
 
 
@@ -161,12 +165,17 @@ def test_pruning_rows_from_a_file(run, loan_file):
     assert str(load("model.json").tree_) == str(expected.tree_)
 
 
+def own_folds(model, X, y, n_folds):
+    parts = prepare(X, y, model._settings()).find_repeats().parts([1 / n_folds] * n_folds, 0)
+    return [(np.flatnonzero(part == 0), np.flatnonzero(part)) for part in parts]
+
+
 def test_cross_validated_scores_are_scikit_learns(run):
     X, y = load_iris(return_X_y=True, as_frame=True)
     X.assign(kind=y).to_csv("iris.csv", index=False)
     scores = run("evaluate", "iris.csv", "--algorithm", "c4.5", "--folds", 5, "--json")
     shares = cross_val_predict(
-        C45Classifier(), X, y, cv=StratifiedKFold(5, shuffle=True, random_state=0), method="predict_proba"
+        C45Classifier(), X, y, cv=own_folds(C45Classifier(), X, y, 5), method="predict_proba"
     )
     predicted = shares.argmax(axis=1)
     assert scores["confusion"] == metrics.confusion_matrix(y, predicted).tolist()
@@ -192,7 +201,7 @@ def test_regression_scores(run):
     X.assign(progress=y).to_parquet("diabetes.parquet")
     scores = run("evaluate", "diabetes.parquet", "--pruning", "none", "--max-depth", 2, "--json")
     predicted = cross_val_predict(
-        CARTRegressor(pruning=None, max_depth=2), X, y, cv=KFold(10, shuffle=True, random_state=0)
+        CARTRegressor(pruning=None, max_depth=2), X, y, cv=own_folds(CARTRegressor(), X, y, 10)
     )
     assert [scores["rmse"], scores["mae"], scores["r2"]] == pytest.approx(
         [
@@ -238,7 +247,7 @@ def test_editing(run, loan_file):
         ([loan_file, "--regrow", 0, "--max-depth", 1], model.regrow(0, X, y, max_depth=1)),
         ([loan_file, "--refresh"], model.refresh(X, y)),
     ]:
-        assert expected.history_ in run("edit", "model.json", *options, "-o", "edited.json")
+        assert expected.history_ in run("edit", "model.json", *options, "-o", "edited.json", "--verbose")
         assert str(load("edited.json").tree_) == str(expected.tree_)
 
 

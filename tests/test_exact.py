@@ -34,7 +34,7 @@ def test_each_split_is_the_brute_force_one(algorithm, criterion, missing):
         model = estimator(algorithm, criterion, missing, min_samples_leaf=min_leaf)
         with running("compiled"):
             model.fit(sample.X, sample.y, sample.weights)
-        hows, all_rows = ways_to_split(algorithm, sample.kinds), sample.rows
+        hows, all_rows = ways_to_split(algorithm, sample.kinds), sample.counted_rows
         is_many_valued = [how == "level" and 0.3 * oracle.weight_of(all_rows) <= 6 for how in hows]
         waiting = [(model.tree_.root, all_rows)]
         while waiting:

@@ -79,13 +79,14 @@ def test_a_regression_leaf_has_its_rows_mean_and_spread():
         assert detail.startswith(f"{len(values)} row")
 
 
-def test_weights_do_not_change_the_count():
+def test_only_weights_that_are_counts_change_the_count():
     X, y = [[0]] * 10, ["a"] * 7 + ["b"] * 3
-    assert drawn(CARTClassifier().fit(X, y, [1] * 7 + [7] * 3).plot())[0][2] == [
+    assert drawn(CARTClassifier().fit(X, y, [0.1] * 7 + [0.7] * 3).plot())[0][2] == [
         "b",
         "75% by weight",
-        "10 rows, weight 28",
+        "10 rows, weight 10",
     ]
+    assert drawn(CARTClassifier().fit(X, y, [1] * 7 + [7] * 3).plot())[0][2] == ["b", "75% of 28 rows"]
 
 
 def test_with_costs_a_leaf_gives_the_share_of_its_decision():
@@ -94,13 +95,13 @@ def test_with_costs_a_leaf_gives_the_share_of_its_decision():
     assert "By the costs" in picture.to_svg()
 
 
-def test_a_searched_leaf_gives_its_true_share_beside_the_expected_one():
+def test_a_searched_leaf_gives_one_probability_beside_its_real_count():
     model, X, y = with_gaps(AutoTreeClassifier())
     leaves, boxes = model.fit(X, y).apply(X), drawn(model.plot())
     for leaf, is_right in (y == model.predict(X)).groupby(leaves):
-        _, own, expected = boxes[leaf][2]
-        assert own.startswith(f"{is_right.mean():.0%} of {len(is_right)} row")
-        assert expected == f"expected {model.predict_proba(X)[leaves == leaf].max():.0%}"
+        _, probability, count = boxes[leaf][2]
+        assert count == f"{is_right.sum()} of {len(is_right)} rows"
+        assert probability == f"probability {model.predict_proba(X)[leaves == leaf].max():.0%}"
 
 
 def test_branches_say_where_gaps_go():

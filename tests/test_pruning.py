@@ -1,5 +1,6 @@
 import itertools
 import math
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
@@ -11,8 +12,7 @@ from tables import LEARNERS, VALUE_CRITERIA, assert_same_tree, estimator, random
 from plaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier, SettingError
 from plaintree.grow import grower
 from plaintree.model import prepare
-from plaintree.prune.held_out import deal_folds
-from plaintree.prune.reduced_error import choose_pruning_rows
+from plaintree.prune.reduced_error import choose_growing_rows
 
 every_learner = pytest.mark.parametrize(("algorithm", "criterion", "missing"), LEARNERS)
 CLASSIFIERS = [learner for learner in LEARNERS if learner[1] not in VALUE_CRITERIA]
@@ -133,7 +133,9 @@ def test_the_hold_out_is_stratified_and_plays_no_part_in_growing():
     X, values = noisy_numbers()
     y = np.digitize(values, [0, 2])
     model = CARTClassifier(pruning="reduced_error", pruning_fraction=0.25, random_state=3).fit(X, y)
-    is_held = choose_pruning_rows(prepare(X, y, model.model_.settings), model.model_.settings)
+    is_held = (
+        choose_growing_rows(prepare(X, y, model.model_.settings).find_repeats(), model.model_.settings) == 0
+    )
     assert abs(np.bincount(y[is_held]) - np.bincount(y) / 4).max() <= 1
     passed = CARTClassifier(pruning="reduced_error").fit(
         X[~is_held], y[~is_held], pruning_data=(X[is_held], y[is_held])
@@ -188,19 +190,27 @@ def test_each_tree_of_the_table_is_the_cheapest_at_its_alpha(algorithm, criterio
         assert model.prune(alpha=low).pruning_table_.chosen == row
 
 
-@pytest.mark.parametrize("regression", [False, True])
-def test_the_table_is_what_refitting_each_fold_gives(regression):
+@pytest.mark.parametrize("score", ["squared_error", "brier", "error"])
+def test_the_table_is_what_refitting_each_fold_gives(score):
     X, y = noisy_numbers(120)
-    cart, y = (CARTRegressor, y) if regression else (CARTClassifier, (y > 0.5).astype(int))
+    cart = CARTRegressor
+    if score != "squared_error":
+        cart, y = (
+            partial(CARTClassifier, **({"cv_score": score} if score == "error" else {})),
+            (y > 0.5).astype(int),
+        )
     model = cart(cv_folds=4, min_samples_leaf=4, random_state=7).fit(X, y)
-    table, folds = model.pruning_table_, deal_folds(prepare(X, y, model.model_.settings), 4, 7)
+    parts = prepare(X, y, model.model_.settings).find_repeats().parts([0.25] * 4, 7)
+    table, folds = model.pruning_table_, np.argmax(list(parts), axis=0)
     for row, alpha in enumerate([*np.sqrt(table.alphas[:-1] * table.alphas[1:]), 1e9]):
         losses = np.empty(len(y))
         for fold in range(4):
             trial = cart(min_samples_leaf=4, ccp_alpha=max(alpha, 1e-15)).fit(
                 X[folds != fold], y[folds != fold]
             )
-            losses[folds == fold] = (trial.predict(X[folds == fold]) - y[folds == fold]) ** 2
+            held = X[folds == fold]
+            answers = trial.predict_proba(held)[:, 1] if score == "brier" else trial.predict(held)
+            losses[folds == fold] = (answers - y[folds == fold]) ** 2
         assert table.errors[row] == pytest.approx(losses.mean())
         assert table.standard_errors[row] == pytest.approx(losses.std() / math.sqrt(len(y)))
     best = table.errors.min()

@@ -1,20 +1,24 @@
-"""How well trees do on rows that they were not grown on, by scikit-learn's splitters and metrics."""
+"""How well trees do on rows that they were not grown on, by scikit-learn's metrics."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import metrics, model_selection
+from sklearn import metrics
 
 from plaintree.data.controls import cost_matrix
 from plaintree.data.labelled import Labelled
+from plaintree.data.repeats import Repeats, fingerprint_of
 from plaintree.data.table import Array, level_text, match_levels
 from plaintree.data.target import as_target, as_weights
 from plaintree.data.training import row_weights
+from plaintree.data.weights import are_whole, kind_of_weights
 from plaintree.errors import DataError, SettingError
-from plaintree.model import learn
+from plaintree.model import Model, learn
+from plaintree.notices import Notice, copies_notices, weights_notices
 from plaintree.settings import Settings
 from plaintree.tree.tree import Tree
 from plaintree.workers import Progress
@@ -51,32 +55,32 @@ class Evaluation:
     scores: ClassScores | ValueScores
 
 
+class Trials(NamedTuple):
+    """Models, each with rows that it has not seen."""
+
+    method: str
+    pairs: list[tuple[Model, Labelled]]
+    notices: tuple[Notice, ...] = ()
+
+    def scored(self) -> Evaluation:
+        """Scores are taken over all the held-out rows together."""
+        return score([(model.tree, rows) for model, rows in self.pairs], self.method)
+
+
 def cross_validate(
     data: Labelled,
     settings: Settings,
     n_folds: int = 10,
     progress: Progress | None = None,
     pruning_data: Any = None,
-) -> Evaluation:
-    """Scores are taken over the held-out rows of all folds together."""
-    folds = deal_folds(data, settings, n_folds)
-    return _fit_and_score(
-        f"{len(folds)}-fold cross-validation", data, folds, settings, progress, pruning_data
-    )
-
-
-def deal_folds(data: Labelled, settings: Settings, n_folds: int) -> list[tuple[Array, Array]]:
-    """Each fold's training rows and test rows, stratified where the classes allow."""
-    if n_folds < 2 or data.table.n_rows < 2:
+    leaves: int | None = None,
+) -> Trials:
+    parts = Parts(data, settings)
+    if n_folds < 2 or parts.repeats.n_observations < 2:
         raise SettingError("Cross-validation needs at least 2 folds and 2 rows.")
-    n_folds = min(n_folds, data.table.n_rows)
-    labels = _strata(data, settings)
-    can_stratify = labels is not None and np.bincount(labels).max() >= n_folds
-    splitter = model_selection.StratifiedKFold if can_stratify else model_selection.KFold
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # A rare class may miss some folds.
-        return list(
-            splitter(n_folds, shuffle=True, random_state=_seed(settings)).split(data.y.values, labels)
-        )
+    n_folds = min(n_folds, parts.repeats.n_observations)
+    folds = parts.dealt([1 / n_folds] * n_folds)
+    return _trials(f"{n_folds}-fold cross-validation", parts, folds, n_folds, progress, pruning_data, leaves)
 
 
 def hold_out(
@@ -85,22 +89,45 @@ def hold_out(
     share: float,
     progress: Progress | None = None,
     pruning_data: Any = None,
-) -> Evaluation:
-    n_rows = data.table.n_rows
+    leaves: int | None = None,
+) -> Trials:
+    parts = Parts(data, settings)
+    n_rows = parts.repeats.n_observations
     if not 0 < share < 1 or np.ceil(share * n_rows) >= n_rows:
         raise SettingError(
             f"The hold-out share must be between 0 and 1, and leave rows to fit on, not {share}."
         )
-    labels = _strata(data, settings)
-    if labels is not None:
-        counts = np.bincount(labels)
-        labels = labels if counts.min() >= 2 and len(counts) <= int(min(share, 1 - share) * n_rows) else None
-    rows = model_selection.train_test_split(
-        np.arange(n_rows), test_size=share, random_state=_seed(settings), stratify=labels
-    )
-    return _fit_and_score(
-        f"a hold-out of {share:.0%}", data, [tuple(map(np.sort, rows))], settings, progress, pruning_data
-    )
+    first = islice(parts.dealt([share, 1 - share]), 1)
+    return _trials(f"a hold-out of {share:.0%}", parts, first, 1, progress, pruning_data, leaves)
+
+
+class Parts:
+    """Deals a table's rows into parts, as a fit does for its own folds."""
+
+    def __init__(self, data: Labelled, settings: Settings) -> None:
+        target, fingerprint = as_target(data.y, settings.is_classification), fingerprint_of(data.table)
+        self.data, self.settings, self.counts = data, settings, None
+        self.notices: list[Notice] = []
+        if data.weights is not None:
+            weights = as_weights(data.weights, data.table.n_rows)
+            kind = kind_of_weights(weights, settings.weight_kind, target, lambda: fingerprint)
+            self.notices += weights_notices(kind, weights, settings)
+            # A fold's rows alone might suggest another kind.
+            self.settings = replace(settings, weight_kind=kind)
+            self.counts = weights if kind == "count" and are_whole(weights) else None
+        self.repeats = Repeats.of(fingerprint, target, data.weights, self.counts)
+        self.notices += copies_notices(self.repeats)
+
+    def dealt(self, shares: list[float]) -> Iterator[tuple[Labelled, Labelled]]:
+        """For each part: the rows outside it, and those in it."""
+        for amounts in self.repeats.parts(shares, self.settings.random_state):
+            rest = (1 if self.counts is None else self.counts) - amounts
+            if amounts.any() and rest.any():
+                yield self._part(rest), self._part(amounts)
+
+    def _part(self, amounts: Array) -> Labelled:
+        part = self.data.take(np.flatnonzero(amounts))
+        return part if self.counts is None else part._replace(weights=amounts[amounts > 0].astype(np.float64))
 
 
 def score(trials: Iterable[tuple[Tree, Labelled]], method: str) -> Evaluation:
@@ -114,46 +141,37 @@ def score(trials: Iterable[tuple[Tree, Labelled]], method: str) -> Evaluation:
         weights = np.concatenate([as_weights(data.weights, data.table.n_rows) for _, data in pairs])
         if not weights.any():
             raise DataError("Every row to evaluate on has a weight of zero.")
+        if pairs[0][0].has_counts:
+            n_rows = round(weights.sum())  # They are counts, as in training.
     is_regression = pairs[0][0].outcome.classes is None
     scores = _value_scores(pairs, weights) if is_regression else _class_scores(pairs, weights)
     leaves, depth = np.mean([(tree.n_leaves, tree.depth) for tree, _ in pairs], axis=0).tolist()
     return Evaluation(method, n_rows, leaves, depth, scores)
 
 
-def _seed(settings: Settings) -> int:
-    return (settings.random_state or 0) % 2**32
-
-
-def _strata(data: Labelled, settings: Settings) -> Array | None:
-    return as_target(data.y, True).values.astype(np.intp) if settings.is_classification else None
-
-
-def _fit_and_score(
+def _trials(
     method: str,
-    data: Labelled,
-    folds: list[Any],
-    settings: Settings,
+    parts: Parts,
+    folds: Iterable[tuple[Labelled, Labelled]],
+    n_folds: int,
     progress: Progress | None,
     pruning_data: Any,
-) -> Evaluation:
-    trials: list[tuple[Tree, Labelled]] = []
+    leaves: int | None,
+) -> Trials:
+    """With `leaves`, each model is cut or grown to that size."""
+    pairs: list[tuple[Model, Labelled]] = []
 
     def report(activity: str, finished: float) -> None:
         if progress:
-            progress(f"Evaluating {settings.preset.title}", len(trials) / len(folds))
+            progress(f"Evaluating {parts.settings.preset.title}", len(pairs) / n_folds)
 
-    for training_rows, test_rows in folds:
-        training = data.take(training_rows)
-        tree = learn(
-            training.table,
-            training.y,
-            _for_fold(settings, data, training),
-            training.weights,
-            pruning_data,
-            report,
-        ).tree
-        trials.append((tree, data.take(test_rows)))
-    return score(trials, method)
+    for training, test in folds:
+        settings = _for_fold(parts.settings, parts.data, training)
+        model = learn(training.table, training.y, settings, training.weights, pruning_data, report)
+        model = model if leaves is None else model.resized(leaves=leaves)
+        pairs.append((replace(model, pruning_table=None), test))  # Its unpruned tree would only take room.
+    leaks = [notice for model, rows in pairs[:1] for notice in model.notices if notice.is_leak]
+    return Trials(method, pairs, (*parts.notices, *leaks))
 
 
 def _for_fold(settings: Settings, data: Labelled, training: Labelled) -> Settings:

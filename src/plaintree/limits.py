@@ -11,6 +11,7 @@ MAX_CLASSES_BY_ROWS = 50_000_000
 FEW_CLASSES = 200  # Up to here, any number of rows is allowed.
 MAX_MODEL_BYTES = 2**30
 MAX_LINE_BYTES = 2**23
+_TELLING_ROWS, _MOST_CLASSES_PER_ROW = 50, 0.7
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:
@@ -31,7 +32,15 @@ def check_classes(name: str, n_classes: int, n_rows: int) -> None:
     if n_classes > limit:
         raise DataError(
             f"The target {name!r} has {n_classes:,} classes, and the limit for {n_rows:,} rows is {limit:,}. "
-            "Is it the right column? If it holds amounts, use regression."
+            "Is it the right column (see --target)? If it holds amounts, use regression."
+        )
+
+
+def check_classes_recur(name: str, n_classes: int, n_rows: int) -> None:
+    if n_rows >= _TELLING_ROWS and n_classes > _MOST_CLASSES_PER_ROW * n_rows:
+        raise DataError(
+            f"The target {name!r} differs on nearly every row ({n_classes:,} classes in {n_rows:,} rows), so "
+            "there is nothing to learn. Is it the right column? On the command line, name one with --target."
         )
 
 

@@ -13,16 +13,27 @@ from plaintree.data.training import TrainingSet, row_weights, training_set
 from plaintree.errors import DataError, SettingError
 from plaintree.grow.grower import Grower
 from plaintree.kernels.layout import DECISION
+from plaintree.notices import (
+    Notice,
+    copies_notices,
+    leak_notices,
+    numbers_notices,
+    weights_notices,
+    weights_text,
+)
 from plaintree.prune.cost_complexity import SAME_ALPHA, WeakestLinks, prune_at_alpha, prune_at_cp
 from plaintree.prune.cross_validation import MIN_ROWS, PruningTable, cross_validate
 from plaintree.prune.held_out import HeldOut, check_prunable_range, hold_out
 from plaintree.prune.merge import merge_leaves
 from plaintree.prune.pruned import Pruned
 from plaintree.prune.pruner import Pruner
-from plaintree.prune.reduced_error import choose_pruning_rows, prune_on
+from plaintree.prune.reduced_error import choose_growing_rows, prune_on
+from plaintree.prune.sizes import SizeSequence
 from plaintree.settings import AUTO_SETTINGS, Settings
 from plaintree.tree.tree import Tree
 from plaintree.workers import Progress, Workers
+
+_FEW_LEVELS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +47,13 @@ class Model:
     )
 
     is_edited: bool = False  # If so, fitting with `settings` no longer gives this tree.
+    sizes: SizeSequence | None = None  # Of a searched tree.
+    notices: tuple[Notice, ...] = ()  # From the fit. They are not saved.
 
     def resized(
         self, leaves: int | None = None, alpha: float | None = None, rule: str | None = None
     ) -> "Model":
-        """Another tree of the weakest-link sequence: by a limit on leaves, by alpha or by a rule."""
+        """Another tree of the model's sequence of sizes: by a limit on leaves, by alpha or by a rule."""
         if [leaves, alpha, rule].count(None) != 2:
             raise SettingError("Give exactly one of leaves, alpha and rule.")
         if any(
@@ -48,6 +61,8 @@ class Model:
             for size, least in ((leaves, 1), (alpha, 0))
         ):
             raise SettingError("leaves must be at least 1, and alpha at least 0.")
+        if self.sizes is not None and leaves is not None:
+            return replace(self, tree=self.sizes.tree(leaves))
         table = self.pruning_table
         if table is not None:
             links, alphas, sizes = table.links, table.alphas, table.n_leaves
@@ -75,7 +90,7 @@ class Course(NamedTuple):
     model: Model
     grown: Tree
     decisions: Array
-    is_grown_on: Array | None  # A mask of the rows, where some were kept back for pruning.
+    is_grown_on: Array | None  # The part of each row, where some were kept back for pruning.
 
 
 def prepare(X: Any, y: Any, settings: Settings, sample_weight: Any = None) -> TrainingSet:
@@ -96,36 +111,55 @@ def learn(
         from plaintree.cluster.fit import learn_from_collections
 
         return learn_from_collections(X, y, settings, sample_weight, pruning_data, progress)
-    data = prepare(X, y, settings, sample_weight)
+    table = as_table(X, settings.n_jobs)
+    data = prepare(table, y, settings, sample_weight)
     if settings.algorithm == "auto" and pruning_data is None:
-        return _learn_by_search(data, settings, progress)
-    with Workers(settings.n_jobs, data.n_cells, progress) as workers:
-        return run_course(Grower(data, settings, workers), pruning_data).model
+        model = _learn_by_search(data, settings, progress)
+    else:
+        with Workers(settings.n_jobs, data.n_cells, progress) as workers:
+            model = run_course(Grower(data, settings, workers), pruning_data).model
+    notices = [
+        *weights_notices(data.weight_kind, sample_weight, settings),
+        *numbers_notices(table, data),
+        *model.notices,
+        *leak_notices(model.tree, data),
+    ]
+    return replace(model, notices=tuple(notices))
 
 
 def _learn_by_search(data: TrainingSet, settings: Settings, progress: Progress | None) -> Model:
-    n_rows = data.table.n_rows
-    if n_rows >= MIN_ROWS and len(data.table.columns) > 1:
+    weighting = [weights_text(data.weight_kind)] if data.weight_kind else []
+    first, *others = data.table.features
+    is_small = data.n_counted_rows < MIN_ROWS
+    if not is_small and (others or not 0 < len(first.levels) <= _FEW_LEVELS):
         from plaintree.auto.search import search
 
         if not settings.is_classification:
             check_prunable_range(data.target.values)
-        with Workers(settings.n_jobs, 20 * data.n_cells, progress) as workers:
-            tree, history = search(data, settings, workers)
-        return Model(_finished(tree, settings), settings, history=tuple(history), is_searched=True)
+        repeats = data.find_repeats()
+        with Workers(settings.n_jobs, 10 * data.n_cells, progress) as workers:
+            tree, sizes, history, left_out = search(data, repeats, settings, workers)
+        notices = (*map(Notice, left_out), *copies_notices(repeats))
+        return Model(
+            tree,
+            settings,
+            history=(*history, *left_out, *weighting),
+            is_searched=True,
+            sizes=sizes,
+            notices=notices,
+        )
     chosen = {name: getattr(settings, name) for name in AUTO_SETTINGS}
-    algorithm = "c4.5" if settings.is_classification and n_rows < MIN_ROWS else "cart"
     if chosen["min_samples_leaf"] == 1:
         del chosen["min_samples_leaf"]
-    plain = Settings.of(algorithm, settings.is_classification, **chosen)
+    plain = Settings.of(
+        "c4.5" if settings.is_classification and is_small else "cart", settings.is_classification, **chosen
+    )
     with Workers(settings.n_jobs, data.n_cells, progress) as workers:
         model = run_course(Grower(data, plain, workers)).model
-    reason = (
-        f"under {MIN_ROWS} rows are too few to search on"
-        if n_rows < MIN_ROWS
-        else "one column needs no search"
+    reason = f"under {MIN_ROWS} rows are too few to search on" if is_small else "one column needs no search"
+    return replace(
+        model, history=(f"This is plain {plain.preset.title}: {reason}.", *weighting), is_searched=True
     )
-    return replace(model, history=(f"This is plain {plain.preset.title}: {reason}.",), is_searched=True)
 
 
 def pruning_method(settings: Settings, n_rows: int) -> str | None:
@@ -141,14 +175,14 @@ def run_course(
     grower: Grower, pruning_data: tuple[Any, ...] | None = None, pruner: Pruner | None = None
 ) -> Course:
     data, settings, pruner = grower.data, grower.settings, pruner or Pruner(grower)
-    method = pruning_method(settings, data.table.n_rows)
+    method = pruning_method(settings, data.n_counted_rows)
     if pruning_data is not None and method != "reduced_error":
         raise SettingError('Pruning rows serve only pruning="reduced_error".')
     if method and not settings.is_classification:
         check_prunable_range(data.target.values)
     table = is_grown_on = None
     if method == "reduced_error" and pruning_data is None:
-        is_grown_on = ~choose_pruning_rows(data, settings)
+        is_grown_on = choose_growing_rows(grower.repeats, settings)
     if method == "cv":
         table = cross_validate(pruner)
     grown = grower.grow(is_grown_on) if table is None else table.grown
@@ -159,16 +193,17 @@ def run_course(
         pruned = pruner.by_estimate(grown)
         pruned = pruned._replace(tree=grower.settle(pruned.tree))
     elif is_grown_on is not None:
-        pruned = prune_on(grown, hold_out(data, ~is_grown_on), pruner)
+        pruned = prune_on(grown, hold_out(data, data.rest(is_grown_on)), pruner)
     elif pruning_data is not None:
         pruned = prune_on(grown, held_out_rows(grown, settings, pruning_data), pruner)
     elif settings.cp is not None:
         pruned = prune_at_cp(grown, settings.cp)
     elif settings.ccp_alpha:
         pruned = prune_at_alpha(grown, settings.ccp_alpha)
-    return Course(
-        Model(_finished(pruned.tree, settings), settings, table), grown, pruned.decisions, is_grown_on
-    )
+    has_held_out = table is not None or is_grown_on is not None
+    notices = tuple(copies_notices(grower.repeats)) if has_held_out else ()
+    model = Model(_finished(pruned.tree, settings), settings, table, notices=notices)
+    return Course(model, grown, pruned.decisions, is_grown_on)
 
 
 def _finished(tree: Tree, settings: Settings) -> Tree:

@@ -16,12 +16,13 @@ from plaintree.limits import check_model_size
 from plaintree.model import Model
 from plaintree.output import FilePath, write_text
 from plaintree.prune.cross_validation import PruningTable
+from plaintree.prune.sizes import SizeSequence
 from plaintree.settings import Settings
 from plaintree.tree.arrays_file import numbers, require, tree_from_json, tree_to_json
 from plaintree.tree.tree import Tree
 
 FORMAT = "plaintree"
-VERSION = 1
+VERSION = 2
 
 _TABLE_FIELDS = ("alphas", "n_leaves", "errors", "standard_errors")
 _CLASS_TYPES = {"text": object, "unicode": str, "bytes": bytes} | {
@@ -46,6 +47,8 @@ def save_model(model: Model, path: FilePath) -> None:
         "pruning_table": table
         and {name: getattr(table, name).tolist() for name in _TABLE_FIELDS}
         | {"chosen": table.chosen, "grown": tree_to_json(table.grown)},
+        "sizes": model.sizes
+        and {"ranks": model.sizes.ranks.tolist(), "largest": tree_to_json(model.sizes.largest)},
     }
     lines = (
         f'"{key}": {json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))}'
@@ -76,12 +79,19 @@ def load_model(path: FilePath) -> Model:
             f"(version {VERSION}). Upgrade plaintree."
         )
     try:
-        require(type(version) is int and version == VERSION, f"it has the unknown version {version!r}")
-        return _model_from_json(content)
+        require(type(version) is int and version >= 1, f"it has the unknown version {version!r}")
+        return _model_from_json(_from_version_1(content) if version == 1 else content)
     except KeyError as error:
         raise ModelFileError(f"{path} is damaged: it lacks the entry {error}.") from None
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise ModelFileError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
+
+
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """Its sizes were judged by the error rate, and its weights were all taken as counts."""
+    kind = "count" if content["is_weighted"] else "auto"
+    settings = dict(content["settings"]) | {"weight_kind": kind, "cv_score": "error"}
+    return content | {"settings": settings, "sizes": None}
 
 
 def _plain(value: Any) -> Any:
@@ -159,7 +169,17 @@ def _model_from_json(content: dict[str, Any]) -> Model:
         isinstance(history, list) and set(map(type, history)) <= {str}, "the history is not a list of texts"
     )
     require(type(is_searched) is type(is_edited) is bool, "a flag is not true or false")
-    return Model(read_tree(content["tree"]), settings, table, tuple(history), is_searched, is_edited)
+    sizes = content["sizes"]
+    if sizes is not None:
+        sizes = _sizes_from_json(sizes["ranks"], read_tree(sizes["largest"]))
+    return Model(read_tree(content["tree"]), settings, table, tuple(history), is_searched, is_edited, sizes)
+
+
+def _sizes_from_json(content: Any, largest: Tree) -> SizeSequence:
+    ranks, splits = numbers(content, "ranks", largest.n_nodes, whole=True), np.flatnonzero(~largest.is_leaf)
+    require(np.sort(ranks[splits]) == np.arange(len(splits)), "the sizes are out of order")
+    require(ranks[splits[1:]] > ranks[largest.parents[splits[1:]]], "the sizes are out of order")
+    return SizeSequence(largest, ranks)
 
 
 def _levels_from_json(levels: Any, name: str) -> tuple[Any, ...]:
@@ -179,9 +199,9 @@ def _feature_from_json(content: Any) -> Feature:
     )
     levels, na = _levels_from_json(content["levels"], name), _levels_from_json(content.get("na", []), name)
     require(set(map(type, na)) <= {str}, f"the gaps of {name!r} are not texts")
-    has_comma = content.get("has_decimal_comma", False)
-    require(type(has_comma) is bool, "a flag is not true or false")
-    feature = Feature(name, Kind(content["kind"]), levels, timezone, _unit_from_json(content), na, has_comma)
+    flags = [content.get(flag, False) for flag in ("has_decimal_comma", "starts_at_zero")]
+    require(set(map(type, flags)) == {bool}, "a flag is not true or false")
+    feature = Feature(name, Kind(content["kind"]), levels, timezone, _unit_from_json(content), na, *flags)
     require(feature.has_levels or not feature.levels, f"column {name!r} cannot have levels")
     return feature
 

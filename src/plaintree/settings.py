@@ -79,11 +79,14 @@ AUTO_SETTINGS = (
     "monotonic_cst",
     "categorical_features",
     "ordered",
+    "weight_kind",
     "random_state",
     "n_jobs",
 )
 
 PRUNING_METHODS = (None, "error", "reduced_error", "cv")
+CV_SCORES = ("brier", "error")
+WEIGHT_KINDS = ("auto", "count", "relative")
 
 
 @dataclass(frozen=True)
@@ -107,12 +110,14 @@ class Settings:
     monotonic_cst: Any = None
     categorical_features: Any = None
     ordered: Any = None
+    weight_kind: str = "auto"
     max_surrogates: int = 5
     confidence: float = 0.25
     ccp_alpha: float | None = None
     cp: float | None = None
     cv_folds: int = 10
     cv_rule: str = "min"
+    cv_score: str = "brier"
     pruning_fraction: float = 1 / 3
     merge_leaves: bool = False
     random_state: int | None = None
@@ -147,6 +152,8 @@ class Settings:
         _check_choice("missing", self.missing, preset.missing)
         _check_choice("pruning", self.pruning, PRUNING_METHODS)
         _check_choice("cv_rule", self.cv_rule, ("min", "1se"))
+        _check_choice("cv_score", self.cv_score, CV_SCORES)
+        _check_choice("weight_kind", self.weight_kind, WEIGHT_KINDS)
         _check_choice("merge_leaves", self.merge_leaves, (False, True))
         if self.pruning == "error" and not self.is_classification:
             raise SettingError(

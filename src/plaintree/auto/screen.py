@@ -1,45 +1,43 @@
-"""Guards against columns of many thin levels, among whose subsets some always fit the noise."""
+"""Takes away, before a search, what a tree could only learn by heart."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
+from plaintree.auto.bins import common_levels
+from plaintree.data.identifiers import NUMBERS_THE_ROWS, is_named_as_id, why_identifier
 from plaintree.data.table import Column, Kind
-from plaintree.data.target import Target
 from plaintree.data.training import TrainingSet
 
-_MANY_LEVELS = 12
-_AMPLE_ROWS_PER_LEVEL = 50
-_STANDARD_ERRORS = 2
+
+def without_identifiers(data: TrainingSet) -> tuple[TrainingSet, list[str]]:
+    """With such columns blank, and a sentence on each. A plain 0, 1, 2, … may be a real column, and stays."""
+    reasons = {
+        position: reason
+        for position, column in enumerate(data.table.columns)
+        if not column.is_settled
+        and data.counts is None
+        and (reason := why_identifier(column))
+        and (reason != NUMBERS_THE_ROWS or is_named_as_id(column))
+    }
+    if not reasons:
+        return data, []
+    columns = list(data.table.columns)
+    for position in reasons:
+        feature = columns[position].feature
+        blank = np.int32(-1) if feature.has_levels else np.float32(np.nan)
+        columns[position] = Column(feature, np.full(data.table.n_rows, blank))
+    sentences = [
+        f"{columns[position].name!r} is left out, as {reason}." for position, reason in reasons.items()
+    ]
+    return replace(data, table=data.table.with_columns(columns)), sentences
 
 
-def without_noise_levels(data: TrainingSet) -> tuple[TrainingSet, list[str]]:
-    """Blank such columns where their levels differ no more than by chance. Also returns their names."""
-    columns, names = list(data.table.columns), []
-    for position, column in enumerate(columns):
-        if column.feature.kind == Kind.CATEGORY and _is_noise(column, data.target):
-            columns[position] = column._replace(values=np.full_like(column.values, -1))
-            names.append(column.name)
-    return (replace(data, table=data.table.with_columns(columns)) if names else data), names
+def without_rare_levels(data: TrainingSet) -> TrainingSet:
+    def screened(column: Column) -> Column:
+        if column.feature.kind != Kind.CATEGORY:
+            return column
+        is_common = np.isin(column.values, common_levels(column, data.counts))
+        return column._replace(values=np.where(is_common, column.values, np.int32(-1)))
 
-
-def _is_noise(column: Column, target: Target) -> bool:
-    """By the share of the target's variance that lies between the levels."""
-    groups = column.values.astype(np.int64) + 1
-    sizes = np.bincount(groups)
-    n_rows, n_levels = len(groups), int(np.count_nonzero(sizes))
-    if n_levels <= _MANY_LEVELS or n_rows >= _AMPLE_ROWS_PER_LEVEL * n_levels:
-        return False
-    if n_classes := target.outcome.n_classes:
-        labels = target.values.astype(np.int64)
-        cells, counts = np.unique(groups * n_classes + labels, return_counts=True)
-        pooled = np.square(np.bincount(labels)).sum() / n_rows
-        between, total = (np.square(counts) / sizes[cells // n_classes]).sum() - pooled, n_rows - pooled
-    else:
-        residuals = target.values - target.values.mean()
-        between = (np.square(np.bincount(groups, residuals)) / np.maximum(sizes, 1)).sum()
-        total = np.square(residuals).sum()
-    by_chance = (n_levels - 1) / (n_rows - 1)
-    standard_error = math.sqrt(2 * by_chance * (1 - by_chance) / (n_rows + 1))
-    return bool(between <= (by_chance + _STANDARD_ERRORS * standard_error + 1e-9) * total)
+    return replace(data, table=data.table.with_columns(list(map(screened, data.table.columns))))

@@ -1,226 +1,138 @@
-"""Finds one small tree: by lookahead, by imitating a forest, and by refining its splits."""
+"""Finds one small tree, by imitating an ensemble. docs/algorithms.md describes the steps."""
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from plaintree.auto.forest import Forest
-from plaintree.auto.lesson import Lesson, make_lesson, unevenness
-from plaintree.auto.lookahead import look_ahead
-from plaintree.auto.refine import refine, stump_for
-from plaintree.auto.screen import without_noise_levels
-from plaintree.data.table import Array
+from plaintree.auto.augment import extra_rows
+from plaintree.auto.binned_tree import BinnedTree
+from plaintree.auto.bins import has_rare_levels
+from plaintree.auto.direct import fit_directly
+from plaintree.auto.finish import finished
+from plaintree.auto.many_classes import MOST_CLASSES, cart_sizes
+from plaintree.auto.objective import Objective, labelled_rows, objective_for, real_rows
+from plaintree.auto.sample import Sample, draw_sample
+from plaintree.auto.screen import without_identifiers
+from plaintree.auto.sizing import least_costs, split_ranks
+from plaintree.auto.student import Student
+from plaintree.auto.teacher import Teacher
+from plaintree.data.repeats import Repeats
 from plaintree.data.training import TrainingSet
-from plaintree.grow.grower import Grower
-from plaintree.grow.monotonic import make_monotonic
-from plaintree.grow.refill import counted, refill
-from plaintree.kernels.layout import BY_LOOKAHEAD, ON_EXTRA_ROWS
-from plaintree.prune.cost_complexity import WeakestLinks
-from plaintree.prune.cross_validation import MIN_ROWS, cross_validate
-from plaintree.prune.held_out import losses_of
-from plaintree.prune.pruner import Pruner
+from plaintree.grow.rules import count_of
+from plaintree.kernels.binned import BinnedRules
+from plaintree.kernels.layout import BY_LOOKAHEAD
+from plaintree.prune.sizes import SizeSequence
 from plaintree.settings import Settings
-from plaintree.tree.surgery import graft, resplit
 from plaintree.tree.tree import Tree
 from plaintree.workers import Workers
 
-_LEAF_PRICE, _VALUE_LEAF_PRICE = 0.039, 0.07  # Chosen by cross-validation on real data sets.
-_LEAST_NOISE = 0.02
-_REAL_LEAF_PRICE = 2.5  # On real rows alone, which chance can fit: so many rows' loss.
-_ROWS_PER_EXACT_LEAF, _MOST_EXACT_LEAVES = 15, 32
-_TELLING_ROWS = 5  # A leaf with fewer can be pure by chance.
-_PASSES = 2
-_FOLDS, _LARGE_TABLE = 5, 1_000_000
+_LEAST_EVIDENCE = 2.0  # In standard errors.
+_REAL_GAIN = 0.1  # The share of its price that a split must also save on the real labels.
+_SPARE_LEAVES = 32  # The sequence goes up to so many leaves, or to twice the chosen tree's.
+_SPARE_PRICE = 0.02
+_SPARE_LEAF_ROWS = 5
 
 
-def search(data: TrainingSet, settings: Settings, workers: Workers) -> tuple[Tree, list[str]]:
-    """The tree, with the counts of the real rows, and sentences on how it was chosen."""
-    screened, names = without_noise_levels(data)
-    tree, notes = _Search(screened, settings, workers).run()
-    if names:
-        notes.append(f"Left out, as their many levels differ only by chance: {', '.join(map(repr, names))}.")
-    return tree, notes
+class Found(NamedTuple):
+    tree: Tree
+    sizes: SizeSequence
+    history: list[str]  # Sentences on how the tree was chosen,
+    left_out: list[str]  # and on the columns that were not used.
 
 
-class _Search:
-    def __init__(self, data: TrainingSet, settings: Settings, workers: Workers) -> None:
-        self.data = data
-        self.settings = settings
-        self.workers = workers
-        self.n_rows = data.table.n_rows
-        self.plain = Settings.of(
-            "cart", settings.is_classification, criterion=settings.criterion, pruning=None
-        )
-        self.random = np.random.default_rng(settings.random_state or 0)
-        self.max_leaves = settings.max_leaf_nodes or math.inf
-        self.max_depth = math.inf if settings.max_depth is None else settings.max_depth
-        is_share = not isinstance(settings.min_samples_leaf, int | np.integer)
-        self.min_rows = math.ceil(settings.min_samples_leaf * (self.n_rows if is_share else 1))
+def search(data: TrainingSet, repeats: Repeats, settings: Settings, workers: Workers) -> Found:
+    screened, left_out = without_identifiers(data)
+    if data.target.outcome.n_classes > MOST_CLASSES:
+        sizes, n_leaves = cart_sizes(screened, settings, workers)
+        history = [f"This is CART, sized by cross-validation: the search takes up to {MOST_CLASSES} classes."]
+    else:
+        sizes, n_leaves, history = _imitate(screened, repeats, settings, workers)
+    return Found(sizes.tree(n_leaves), sizes, history, left_out)
 
-    def run(self) -> tuple[Tree, list[str]]:
-        data = self.data
-        most_exact = min(max(self.n_rows // _ROWS_PER_EXACT_LEAF, 1), _MOST_EXACT_LEAVES, self.max_leaves)
-        limited = replace(self.plain, max_leaf_nodes=int(most_exact), max_depth=self.settings.max_depth)
-        greedy = Grower(data, limited, self.workers.for_cells(data.n_cells)).grow()
-        if not greedy.errors[0]:
-            return greedy.cut(np.array([0])), ["One answer is right for every row."]
-        measure, mistake = self._measure(greedy)
-        real_price = _REAL_LEAF_PRICE * mistake / self.n_rows
-        can_look_ahead = self.max_depth > 1 and self.max_leaves > 3
-        halves = (
-            look_ahead(data, self.plain, self.random, is_eager=not self._loss(greedy))
-            if can_look_ahead
-            else None
-        )
-        lookahead_notes = [] if halves is None else ["The first split was found by looking two levels ahead."]
 
-        direct = greedy
-        if halves is not None:
-            direct = self._fit(Lesson.of_real_rows(data), real_price, halves)
-        exact = [
-            tree
-            for tree in (greedy, direct)
-            if not self._loss(tree)
-            and tree.n_leaves <= most_exact
-            and tree.nodes["n_rows"].min() >= _TELLING_ROWS
-        ]
-        if exact:
-            tree = min(exact, key=lambda tree: tree.n_leaves)
-            notes = lookahead_notes if tree is direct else []
-            return self._on_real_rows(tree, 0), [*notes, "A small tree fits every row, so it was kept."]
-
-        forest = Forest(data, self.plain, self.workers, self.random)
-        decisions = greedy.decide(forest.unseen_answers)
-        losses = losses_of(
-            data.target.values[forest.judged], decisions, self.plain.criterion, data.target.outcome.costs
-        )
-        noise = float(
-            np.average(losses, weights=None if data.weights is None else data.weights[forest.judged])
-        )
-        forest_text = f"a forest of {len(forest.trees)} trees (whose {measure} on unseen rows is {noise:.3g})"
-        if halves is not None and self._loss(direct) + real_price * direct.n_leaves < noise:
-            notes = [*lookahead_notes, f"That tree was kept, as it beats {forest_text}."]
-            return self._on_real_rows(direct, noise / mistake), notes
-
-        if (plain := self._plain_tree_if_better(noise)) is not None:
-            notes = [f"This is plain CART, as its cross-validated {measure} clearly beats {forest_text}."]
-            return self._on_real_rows(plain, noise / mistake), notes
-
-        price = self._leaf_price(noise / mistake) * mistake
-        lesson = make_lesson(data, forest, self.random)
-        budget = f", within the budget of {self.max_leaves} leaves" if self.settings.max_leaf_nodes else ""
-        return self._on_real_rows(self._fit(lesson, price, halves), noise / mistake), [
-            f"The tree imitates {forest_text}, so it splits less by chance.",
-            f"It grew on the {self.n_rows:,} real rows and on {len(lesson.firsts) - self.n_rows:,} similar "
-            "ones that the forest labelled. Its counts are of real rows only.",
-            *lookahead_notes,
-            f"A leaf was kept only if it lowers the {measure} by {price:.2g}{budget}.",
-        ]
-
-    def _plain_tree_if_better(self, noise: float) -> Tree | None:
-        """A forest is a poor teacher where the truth is a tree with little noise."""
-        limits = {
-            name: getattr(self.settings, name) for name in ("max_depth", "max_leaf_nodes", "random_state")
-        }
-        n_folds = _FOLDS if self.data.n_cells < _LARGE_TABLE else 2
-        settings = replace(
-            self.plain, cv_folds=n_folds, cv_rule="1se", min_samples_leaf=self.min_rows, **limits
-        )
-        if self.n_rows < MIN_ROWS:
-            return None
-        grower = Grower(self.data, settings, self.workers.for_cells(self.data.n_cells))
-        table = cross_validate(Pruner(grower))
-        error = table.errors[table.chosen]
-        is_better = error + max(error, 2 * table.standard_errors[table.chosen]) < noise
-        return table.tree(table.chosen) if is_better else None
-
-    def _measure(self, tree: Tree) -> tuple[str, float]:
-        """What the loss is called, and how much of it one plain mistake is."""
-        costs = tree.outcome.costs
-        if tree.outcome.classes is None:
-            return "mean squared error", tree.root.impurity
-        return ("error rate", 1.0) if costs is None else ("mean cost", costs.max())
-
-    def _leaf_price(self, noise: float) -> float:
-        """Noisy data makes more leaves look useful that are not, and many rows make fewer."""
-        noise += _LEAST_NOISE
-        price = (
-            _LEAF_PRICE * math.sqrt(noise) if self.settings.is_classification else _VALUE_LEAF_PRICE * noise
-        )
-        return price * math.sqrt(unevenness(self.data) / self.n_rows)
-
-    def _loss(self, tree: Tree) -> float:
-        return tree.errors[tree.is_leaf].sum() / tree.root.weight
-
-    def _fit(self, lesson: Lesson, price: float, halves: Array | None) -> Tree:
-        """A tree whose every leaf lowers the lesson's mean loss by `price`."""
-        data, weight = lesson.data, lesson.data.total_weight
-        tree = self._cut(self._grow(lesson, price, halves), price)
-        for _ in range(_PASSES if data.directions is None else 0):  # A new split could run the wrong way.
-            tree = refine(tree, lesson, self.plain.criterion, price * weight, self.workers)
-            tree = self._cut(refill(tree, data, self.plain), price)
-        return tree
-
-    def _grow(self, lesson: Lesson, price: float, halves: Array | None) -> Tree:
-        data = lesson.data
-        costs = data.target.outcome.costs
-        settings = replace(
-            self.plain,
-            max_depth=None
-            if self.settings.max_depth is None
-            else self.settings.max_depth - (halves is not None),
-            min_impurity_decrease=price / 8 / (1 if costs is None else costs.max()),
-            min_weight_fraction_leaf=min(0.5, (self.min_rows - 0.7) / self.n_rows),
-        )
-        grower = Grower(data, settings, self.workers)
-        if halves is None:
-            tree = grower.grow()
+def _imitate(
+    data: TrainingSet, repeats: Repeats, settings: Settings, workers: Workers
+) -> tuple[SizeSequence, int, list[str]]:
+    """The sequence, the leaves of its best tree, and the history."""
+    random = np.random.default_rng(settings.random_state or 0)
+    sample = draw_sample(data, repeats, random, workers)
+    min_rows = count_of(settings.min_samples_leaf, data.n_counted_rows)
+    limits = BinnedRules(
+        max_depth=64 if settings.max_depth is None else min(int(settings.max_depth), 64),
+        min_rows=float(math.ceil(min_rows * sample.counts.sum() / data.n_counted_rows - 1e-9)),
+    )
+    max_leaves, history = settings.max_leaf_nodes, []
+    if sample.counts.sum() < repeats.n_observations:
+        history.append(f"The splits were chosen on a sample of {sample.counts.sum():,.0f} rows.")
+    if thin := [
+        repr(column.name)
+        for column, own in zip(sample.data.table.columns, sample.bins, strict=True)
+        if has_rare_levels(column, own)
+    ]:
+        history.append(f"Levels with few rows went together as one, in {', '.join(thin)}.")
+    sample, first, chosen = fit_directly(sample, limits, max_leaves, workers)
+    if first is not None:
+        history.append("A first split was found by looking two levels ahead.")
+    if chosen is not None:
+        history.append("A small tree fits every row that it was grown on, so it was kept.")
+        objective = Objective(limits._replace(squares=1.0), 0.0)
+        largest = Student(sample.columns, real_rows(sample), objective).counted(chosen)
+    else:
+        teacher = Teacher(sample, first, random, workers)
+        student = _student_of(teacher, sample, limits, random)
+        objective = student.objective
+        if teacher.evidence < _LEAST_EVIDENCE:
+            chosen = student.counted(BinnedTree.leaf())
+            history.append(f"On unseen rows, {teacher} did no better than chance, so the tree has no split.")
         else:
-            tree = stump_for(self.data, np.arange(self.n_rows), ~halves, None, self.workers)
-            sides = tree.router.reach(tree.router.code(data.table))
-            tree = refill(
-                graft(tree, {side: grower.grow(sides == side) for side in (1, 2)}), data, self.plain
-            )
-            tree = tree if data.directions is None else make_monotonic(tree, data.directions)
-        if data is not self.data:
-            tree.nodes["chosen_by"][~tree.is_leaf] = ON_EXTRA_ROWS
-        if halves is not None:
-            tree.nodes["chosen_by"][0] = BY_LOOKAHEAD
-        return tree
+            chosen = _borne_out(student.fit(first, max_leaves, workers), sample, objective)
+            history += _account_of(teacher, student, sample, max_leaves)
+        spare = objective.with_rules(min_rows=float(max(objective.rules.min_rows, _SPARE_LEAF_ROWS)))
+        student.objective = replace(spare, price=_SPARE_PRICE * objective.price)
+        largest = student.grown(chosen)
 
-    def _cut(self, tree: Tree, price: float) -> Tree:
-        links = WeakestLinks(tree, tree.errors / tree.root.weight)
-        alphas = links.steps()
-        fits_budget = links.totals(np.ones(tree.n_nodes), alphas) <= self.max_leaves
-        return links.cut(max(price, alphas[fits_budget.argmax()]))
+    ranks = split_ranks(largest, objective, chosen)
+    most_leaves = min(max(_SPARE_LEAVES, 2 * chosen.n_leaves), max_leaves or math.inf)
+    sizes = finished(largest, np.where(ranks + 1 < most_leaves, ranks, -1), sample, data, repeats, min_rows)
+    if first is not None and len(largest) > 1 and largest.columns[0] == first.columns[0]:
+        sizes.largest.nodes["chosen_by"][0] = BY_LOOKAHEAD * (sizes.largest.n_nodes > 1)
+    return sizes.renumbered(), sizes.tree(chosen.n_leaves).n_leaves, history
 
-    def _on_real_rows(self, taught: Tree, error_rate: float) -> Tree:
-        """Count the real rows, drop branches that too few take, and keep the lesson's answers."""
-        while True:
-            tree, numbers = counted(taught, self.data, self.plain)
-            is_thin = tree.nodes["n_rows"] < self.min_rows
-            thin = np.flatnonzero(is_thin & ~is_thin[tree.parents])
-            if not len(thin) or thin[0] == 0:
-                break
-            thin = thin[tree.depths[thin] == tree.depths[thin[0]]]
-            parents = tree.parents[thin]
-            siblings = 2 * tree.first_child[parents] + 1 - thin
-            taught = resplit(
-                taught, {}, dict(zip(numbers[parents].tolist(), numbers[siblings].tolist(), strict=True))
-            )
-        answers = taught.answers[numbers]
-        if self.settings.is_classification:
-            # No class is ever quite impossible. The same pull on every node keeps them in order.
-            pull = min(error_rate, 1) / 8 + 1 / self.n_rows
-            if (
-                costs := tree.outcome.costs
-            ) is not None:  # Or it would overturn decisions where a mistake is dear.
-                pull *= costs[costs > 0].min() / costs.max()
-            return replace(tree, estimates=(1 - pull) * answers + pull * tree.answers[0])
-        # The forest smears outliers and steps into their neighbourhood, so enough real rows overrule it.
-        is_telling = tree.nodes["n_rows"] >= _TELLING_ROWS
-        leeway = np.where(is_telling, tree.nodes["spread"], np.inf)[:, None]
-        tree = replace(tree, estimates=answers.clip(tree.values - leeway, tree.values + leeway))
-        tree = tree.cut(is_telling & (tree.nodes["spread"] == 0))
-        return tree if self.data.directions is None else make_monotonic(tree, self.data.directions)
+
+def _student_of(
+    teacher: Teacher, sample: Sample, limits: BinnedRules, random: np.random.Generator
+) -> Student:
+    extra_codes, bases = extra_rows(sample, teacher.forest.leaves, random)
+    codes = np.ascontiguousarray(np.hstack([sample.codes, extra_codes]))
+    rows = labelled_rows(
+        sample, codes, np.append(sample.all_rows, bases), teacher.answers(codes), teacher.noise
+    )
+    objective = objective_for(sample, teacher.noise)
+    objective = objective.with_rules(
+        max_depth=min(objective.rules.max_depth, limits.max_depth),
+        min_rows=max(objective.rules.min_rows, limits.min_rows),
+    )
+    return Student(sample.columns, rows, objective)
+
+
+def _borne_out(tree: BinnedTree, sample: Sample, objective: Objective) -> BinnedTree:
+    """Without the splits whose branches the real labels do not tell apart."""
+    objective = replace(objective, price=_REAL_GAIN * objective.price)
+    real = Student(sample.columns, real_rows(sample), objective).counted(tree)
+    return tree.cut(least_costs(real, objective) == objective.losses(real))
+
+
+def _account_of(teacher: Teacher, student: Student, sample: Sample, max_leaves: int | None) -> list[str]:
+    rules, n_extra = student.objective.rules, len(student.rows) - len(sample)
+    extra = f" and on {n_extra:,} similar ones" if n_extra else ""
+    budget = f", within the budget of {max_leaves} leaves" if max_leaves else ""
+    return [
+        f"The tree imitates {teacher}, so it splits less by chance. "
+        f"On unseen rows, that teacher explains {1 - teacher.noise:.0%} of the target's variance.",
+        f"It grew on the teacher's answers for {sample.counts.sum():,.0f} real rows{extra}. "
+        "Its counts are of real rows only.",
+        f"A split was kept only if it paid its price{budget}. "
+        f"For the table's size and noise, a leaf needed {rules.min_rows:,.0f} or more rows.",
+    ]

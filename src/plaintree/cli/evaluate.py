@@ -16,6 +16,7 @@ from plaintree.cli.learning import (
 from plaintree.cli.printing import add_json_option, print_json
 from plaintree.errors import SettingError
 from plaintree.model_file import load_model
+from plaintree.notices import Notice, report_notices
 from plaintree.progress import progress_line
 from plaintree.settings import CLASSIC_ALGORITHMS, PRESETS
 
@@ -64,7 +65,7 @@ def _of_saved_model(arguments: argparse.Namespace) -> "dict[str, Evaluation]":
 
 
 def _of_new_fits(arguments: argparse.Namespace) -> "dict[str, Evaluation]":
-    from plaintree.evaluation import cross_validate, hold_out, score
+    from plaintree.evaluation import Trials, cross_validate, hold_out
 
     data, is_classification = read_training(arguments)
     if arguments.compare and "algorithm" in arguments:
@@ -75,16 +76,19 @@ def _of_new_fits(arguments: argparse.Namespace) -> "dict[str, Evaluation]":
     test = arguments.test and read_like(arguments.test, data.table.features, data.y.name, arguments)
     pruning_data = pruning_rows(arguments, data)
     evaluations = {}
+    notices: dict[Notice, None] = {}
     for settings in [settings_from(arguments, is_classification, algorithm) for algorithm in algorithms]:
         with progress_line() as progress:
             if test:
-                result = score(
-                    [(fit_model(arguments, data, settings).tree, test)], f"the test file {arguments.test}"
+                trials = Trials(
+                    f"the test file {arguments.test}", [(fit_model(arguments, data, settings), test)]
                 )
             elif arguments.holdout is not None:
-                result = hold_out(data, settings, arguments.holdout, progress, pruning_data)
+                trials = hold_out(data, settings, arguments.holdout, progress, pruning_data)
             else:
                 n_folds = 10 if arguments.folds is None else arguments.folds
-                result = cross_validate(data, settings, n_folds, progress, pruning_data)
-        evaluations[settings.algorithm] = result
+                trials = cross_validate(data, settings, n_folds, progress, pruning_data)
+        evaluations[settings.algorithm] = trials.scored()
+        notices |= dict.fromkeys(trials.notices)
+    report_notices(notices)
     return evaluations

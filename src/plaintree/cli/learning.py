@@ -9,18 +9,29 @@ from typing import Any
 from plaintree.cli.inputs import add_data_options, read_like
 from plaintree.data.labelled import Labelled
 from plaintree.errors import SettingError
-from plaintree.model import Model, learn, pruning_method
+from plaintree.model import Model, learn
+from plaintree.notices import report_notices
 from plaintree.progress import progress_line
 from plaintree.prune.cross_validation import MIN_ROWS
-from plaintree.settings import AUTO_SETTINGS, PRESETS, Settings
+from plaintree.settings import AUTO_SETTINGS, CV_SCORES, PRESETS, WEIGHT_KINDS, Settings
 
-_CART_SETTINGS = {"criterion", "missing", "max_surrogates", "ccp_alpha", "cp", "cv_folds", "cv_rule"}
+_CART_SETTINGS = {
+    "criterion",
+    "missing",
+    "max_surrogates",
+    "ccp_alpha",
+    "cp",
+    "cv_folds",
+    "cv_rule",
+    "cv_score",
+}
 _METHODS = {
     "confidence": "error",
     "pruning_fraction": "reduced_error",
     "pruning_data": "reduced_error",
     "cv_folds": "cv",
     "cv_rule": "cv",
+    "cv_score": "cv",
 }
 _WAYS = {"up": 1, "down": -1}
 
@@ -60,7 +71,7 @@ def add_learning_options(parser: argparse.ArgumentParser) -> None:
     add("--missing", metavar="HOW", help="CART: learned (default) or surrogate")
     add("--max-surrogates", type=int, metavar="N", help="for each split (default: 5)")
     add("--max-depth", type=int, metavar="N", help="the most splits on a path")
-    add("--max-leaf-nodes", type=int, metavar="N", help="grow best first, to at most N leaves")
+    add("--max-leaf-nodes", type=int, metavar="N", help="at most N leaves")
     add(
         "--min-samples-split",
         type=_amount,
@@ -81,6 +92,7 @@ def add_learning_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="columns drawn for each node: N, a share, sqrt, log2",
     )
+    add("--weight-kind", choices=WEIGHT_KINDS, help="whether --weight counts rows (default: from its values)")
     add("--class-weight", type=_class_weights, metavar="W", help="balanced, or such as bad=5,good=1")
     add(
         "--cost",
@@ -123,6 +135,11 @@ def add_learning_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--cv-folds", type=int, metavar="N", help="cv: the number of folds (default: 10)")
     add("--cv-rule", choices=["min", "1se"], help="cv: least error (default), or within one standard error")
+    add(
+        "--cv-score",
+        choices=CV_SCORES,
+        help="cv: judge classes by the Brier score (default) or the error rate",
+    )
     add("--ccp-alpha", type=float, metavar="X", help="prune at this alpha instead, as scikit-learn does")
     add("--cp", type=float, metavar="X", help="prune at this complexity instead, as rpart does")
     add("--merge-leaves", action="store_true", help="merge sibling leaves that give the same decision")
@@ -169,11 +186,14 @@ def pruning_rows(arguments: argparse.Namespace, data: Labelled) -> Labelled | No
 
 
 def fit_model(arguments: argparse.Namespace, data: Labelled, settings: Settings) -> Model:
+    with progress_line() as progress:
+        model = learn(data.table, data.y, settings, data.weights, pruning_rows(arguments, data), progress)
     if (
         settings.pruning == "cv"
         and settings.ccp_alpha is None
-        and pruning_method(settings, data.table.n_rows) is None
+        and settings.cp is None
+        and not model.pruning_table
     ):
         _log.info("Not pruned: cross-validation needs at least %d rows.", MIN_ROWS)
-    with progress_line() as progress:
-        return learn(data.table, data.y, settings, data.weights, pruning_rows(arguments, data), progress)
+    report_notices(model.notices)
+    return model

@@ -7,11 +7,13 @@ from typing import Any
 from plaintree.errors import SettingError
 from plaintree.model import Model
 from plaintree.render.pruning import pruning_text
-from plaintree.render.text import tree_text
+from plaintree.render.text import is_cut_short, tree_notes, tree_text
 from plaintree.wording.phrases import count_text, printable
 from plaintree.wording.records import node_records
 
 SCREENFUL = 40
+_SEARCHED_LINES = 128  # Such a tree is meant to be read whole.
+_MOST_NOTES = 2
 _TABLE_ROWS = 30
 
 
@@ -29,10 +31,14 @@ def add_printing_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pruning-table", action="store_true", help="print each size's cross-validated error"
     )
+    parser.add_argument("--verbose", action="store_true", help="say how the tree was chosen, and any edits")
     add_json_option(parser)
 
 
-def print_model(model: Model, arguments: argparse.Namespace, max_lines: int | None = None) -> None:
+def print_model(
+    model: Model, arguments: argparse.Namespace, max_lines: int | None = None, hint: str = ""
+) -> None:
+    """The `hint` comes under the tree, if its own notes leave room."""
     tree, table = model.tree, model.pruning_table
     model.tree.check_node(arguments.node)
     if arguments.pruning_table and table is None:
@@ -42,10 +48,17 @@ def print_model(model: Model, arguments: argparse.Namespace, max_lines: int | No
         return
     kind = "classification" if model.settings.is_classification else "regression"
     leaves = count_text(tree.n_leaves, "leaf", "leaves")
-    print(f"{model.settings.preset.title} {kind} tree: {leaves}, depth {tree.depth}\n")
-    print(tree_text(tree, arguments.node, arguments.depth, max_lines))
-    for sentence in model.history:
-        print(printable(sentence))
+    edited = ", edited" if model.is_edited else ""
+    print(f"{model.settings.preset.title} {kind} tree{edited}: {leaves}, depth {tree.depth}")
+    if max_lines and model.sizes is not None:
+        max_lines = _SEARCHED_LINES
+    if max_lines and is_cut_short(tree, max_lines):
+        print("Some branches are folded. --node ID opens one; fit --all and plaintree show print them all.")
+    print(f"\n{tree_text(tree, arguments.node, arguments.depth, max_lines)}")
+    if hint and len(tree_notes(tree)) < _MOST_NOTES:
+        print(hint)
+    if arguments.verbose and model.history:
+        print("", *map(printable, model.history), sep="\n")
     if arguments.pruning_table and table is not None:
         print(f"\n{pruning_text(table, max_lines and _TABLE_ROWS)}")
 

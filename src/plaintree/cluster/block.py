@@ -55,7 +55,7 @@ def bare_rows(grower: Grower, is_wanted: Array | None) -> Rows:
     data, wanted = grower.weighted, None if is_wanted is None else np.flatnonzero(is_wanted)
     if grower.shares_gaps and data.weights is None:
         data = replace(data, weights=np.ones(data.table.n_rows))
-    data = data if wanted is None else data.take(wanted)
+    data = data if is_wanted is None else data.part(is_wanted)
     data = replace(data, table=Table([], data.table.n_rows))
     rows = sort_rows(data, grower.workers, by_target=grower.settings.criterion == "absolute_error")
     if wanted is not None:
@@ -77,7 +77,7 @@ class Block:
         def sort(index: int) -> None:
             column, words = member.store[outline.homes[own[index]].key], rows.words[index : index + 1]
             if is_wanted is not None:
-                column = column._replace(is_declared=True).take(is_wanted)
+                column = column._replace(is_declared=True).take(is_wanted > 0)
             sort_columns(Table([column], n_rows), slice(0, 1), words)
             if len(rows.residual):
                 renumber(words, rows.place, words, steps=rows.words.size)
@@ -100,7 +100,7 @@ class Block:
 
 
 def sort_block(member: Member, is_wanted: Packed | None) -> None:
-    member.block = Block(member, _mask(is_wanted))
+    member.block = Block(member, None if is_wanted is None else is_wanted.unpacked())
 
 
 def _mask(packed: Packed | None) -> Array | None:

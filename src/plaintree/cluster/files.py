@@ -157,7 +157,7 @@ def _read(member: Member, files: Files, options: ReadOptions, turn: dict[str, tu
     with files.opened() as grid:
         others = [other for other in grid.names if other != name]
         dataset = read_grid(grid, replace(options, target=name, weight=None, task=None, ignore=others), notes)
-    column = dataset.columns[0]
+    column = dataset.columns[0]._replace(is_settled=True)
     member.store.expect(column.values.nbytes)
     member.store[home.key] = column
     return _Read(column.feature, notes.about(name), dataset.left_out.get(name))

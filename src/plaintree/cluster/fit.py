@@ -15,6 +15,7 @@ from plaintree.cluster.training import settle
 from plaintree.data.table import Table
 from plaintree.data.target import as_target
 from plaintree.model import Model, run_course
+from plaintree.notices import weights_notices
 from plaintree.settings import AUTO_SETTINGS, Settings
 from plaintree.workers import Progress
 
@@ -55,8 +56,9 @@ def learn_on(
     data = settle(crew, outline, as_target(y, settings.is_classification), weights, settings)
     grower = ClusterGrower(crew, data, settings)
     model = run_course(grower, pruning_data, ClusterPruner(grower)).model
+    model = replace(model, notices=(*weights_notices(data.weight_kind, weights, settings), *model.notices))
     if not is_auto:
         return model
     sizing = ", sized by cross-validation" if model.pruning_table else ""
-    note = f"This is plain CART{sizing}: on a cluster, the search does not look ahead or imitate a forest."
+    note = f"This is plain CART{sizing}: on a cluster, the search does not look ahead or imitate an ensemble."
     return replace(model, history=(note,), is_searched=True)

@@ -9,6 +9,8 @@ from plaintree.cluster import block, routing
 from plaintree.cluster.crew import Crew
 from plaintree.cluster.growth import SharedGrowth
 from plaintree.cluster.outline import Outline, Packed
+from plaintree.cluster.training import fingerprint_on
+from plaintree.data.repeats import Fingerprint
 from plaintree.data.table import Array
 from plaintree.data.training import TrainingSet
 from plaintree.grow.binning import NO_BINS
@@ -32,6 +34,9 @@ class ClusterGrower(Grower):
         assert isinstance(data.table, Outline)
         self.crew, self.outline, self.owners = crew, data.table, data.table.owners
 
+    def _fingerprint(self) -> Fingerprint:
+        return fingerprint_on(self.crew, self.outline)
+
     def _growth(self, is_wanted: Array | None, activity: str) -> Growth:
         self.crew.progress("Sorting" if is_wanted is None else activity, 0)
         self.crew.call(block.sort_block, _packed(is_wanted), on=self.owners)
@@ -44,7 +49,10 @@ class ClusterGrower(Grower):
 
     def _refill(self, tree: Tree, data: TrainingSet) -> Tree:
         assert isinstance(data.table, Outline)
-        is_wanted = None if data.table.rows is None else np.bincount(data.table.rows)
+        rows = data.table.rows
+        is_wanted = (
+            None if rows is None else np.bincount(rows, data.counts, self.outline.n_rows).astype(np.int64)
+        )
         return self.on_coded_rows(routing.refill_tree, tree, _packed(is_wanted))
 
     def on_coded_rows(self, function: Callable[..., Result], tree: Tree, *arguments: Any) -> Result:
@@ -57,11 +65,11 @@ class ClusterGrower(Grower):
 class ClusterPruner(Pruner):
     grower: ClusterGrower
 
-    def node_losses(self, tree: Tree, held: HeldOut) -> Array:
+    def node_losses(self, tree: Tree, held: HeldOut, score: str) -> Array:
         if not isinstance(held.table, Outline):
-            return super().node_losses(tree, held)
-        crew, criterion = self.grower.crew, self.grower.settings.criterion
-        return np.sum(crew.call(routing.held_losses, tree, held, crew.addresses, criterion), axis=0)
+            return super().node_losses(tree, held, score)
+        crew = self.grower.crew
+        return np.sum(crew.call(routing.held_losses, tree, held, crew.addresses, score), axis=0)
 
     def by_estimate(self, tree: Tree) -> Pruned:
         self.grower.crew.progress("Pruning", 0)

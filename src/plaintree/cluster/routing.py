@@ -52,7 +52,7 @@ def _batches(
         yield slice(start, start + size), Table(columns, len(batch), outline.is_named)
 
 
-def held_losses(member: Member, tree: Tree, held: HeldOut, addresses: list[str], criterion: str) -> Array:
+def held_losses(member: Member, tree: Tree, held: HeldOut, addresses: list[str], score: str) -> Array:
     """`node_losses` for this worker's share of the rows."""
     outline, sums = held.table, np.zeros((2, tree.n_nodes))
     assert isinstance(outline, Outline)
@@ -60,7 +60,7 @@ def held_losses(member: Member, tree: Tree, held: HeldOut, addresses: list[str],
     own = slice(share.start, share.stop)
     for batch, table in _batches(member, tree, outline, share if outline.rows is None else outline.rows[own]):
         weights = None if held.weights is None else held.weights[own][batch]
-        sums += node_losses(tree, HeldOut(table, held.target[own][batch], weights), criterion)
+        sums += node_losses(tree, HeldOut(table, held.target[own][batch], weights), score)
     return sums
 
 
@@ -101,7 +101,8 @@ def _branches(member: Member, rows: Array, nodes: Array) -> list[Packed]:
 
 def refill_tree(member: Member, tree: Tree, is_wanted: Packed | None) -> Tree:
     data = member.grower.data
-    wanted = None if is_wanted is None else np.flatnonzero(is_wanted.unpacked())
+    amounts = None if is_wanted is None else is_wanted.unpacked()
+    wanted = None if amounts is None else np.flatnonzero(amounts)
 
     def brancher(rows: Array, nodes: Array) -> tuple[Array, Array]:
         branches, is_gap = np.empty(len(rows), np.intp), np.empty(len(rows), bool)
@@ -110,7 +111,7 @@ def refill_tree(member: Member, tree: Tree, is_wanted: Packed | None) -> Tree:
             branches[chosen], is_gap[chosen] = (packed.unpacked() for packed in found)
         return branches, is_gap
 
-    return counted(tree, data if wanted is None else data.take(wanted), member.grower.settings, brancher)[0]
+    return counted(tree, data if amounts is None else data.part(amounts), member.grower.settings, brancher)[0]
 
 
 def _coded_cells(member: Member, rows: Array, columns: Array | None) -> Array:

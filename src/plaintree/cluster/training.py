@@ -11,6 +11,7 @@ from plaintree.cluster.crew import Crew
 from plaintree.cluster.member import Member
 from plaintree.cluster.outline import Home, Outline, Packed, sketch
 from plaintree.data.controls import find_columns
+from plaintree.data.repeats import Fingerprint, column_fingerprint
 from plaintree.data.table import Array, Column, Feature, Table
 from plaintree.data.target import Target
 from plaintree.data.training import TrainingSet, training_set, with_kinds
@@ -25,7 +26,8 @@ _ROW_BYTES = 36  # The least that a worker needs for each row beside its words.
 def settle(crew: Crew, outline: Outline, target: Target, weights: Any, settings: Settings) -> TrainingSet:
     """The training set in outline. Every owner of columns is given the same."""
     blank = replace(outline, columns=[sketch(Feature(name)) for name in outline.names])
-    data = training_set(blank, target, weights, replace(settings, categorical_features=None, ordered=None))
+    plain = replace(settings, categorical_features=None, ordered=None)
+    data = training_set(blank, target, weights, plain, lambda _: fingerprint_on(crew, outline))
     assert isinstance(data.table, Outline)
     _check_memory(crew, data.table)
     kept = None if data.table.rows is None else Packed.of(np.bincount(data.table.rows))
@@ -39,6 +41,18 @@ def settle(crew: Crew, outline: Outline, target: Target, weights: Any, settings:
     bare = replace(data, target=replace(data.target, values=np.empty(0)))
     crew.call(_adopt, bare, values, settings, on=outline.owners)
     return data
+
+
+def fingerprint_on(crew: Crew, outline: Outline) -> Fingerprint:
+    return Fingerprint.total(crew.call(_fingerprint_columns, outline.homes, on=outline.owners))
+
+
+def _fingerprint_columns(member: Member, homes: list[Home]) -> Fingerprint:
+    return Fingerprint.total(
+        column_fingerprint(member.store[home.key], position)
+        for position, home in enumerate(homes)
+        if home.address == member.address
+    )
 
 
 def _check_memory(crew: Crew, outline: Outline) -> None:

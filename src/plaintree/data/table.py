@@ -37,6 +37,7 @@ class Feature(NamedTuple):
     unit: str = ""  # What a file wrote beside the numbers, such as % or kg.
     na: tuple[str, ...] = ()  # What the user named as gaps in that file.
     has_decimal_comma: bool = False  # Whether that file wrote its numbers so.
+    starts_at_zero: bool = False  # Whether it was never negative, so that a cut at 0 may read "= 0".
 
     @property
     def has_levels(self) -> bool:
@@ -60,6 +61,7 @@ class Column(NamedTuple):
     values: Array
     gaps: Array | None = None
     is_declared: bool = False  # Whether the levels come from a dtype or a header, not from the values.
+    is_settled: bool = False  # Whether a file's reader or its user has already decided its kind and role.
 
     @property
     def name(self) -> str:

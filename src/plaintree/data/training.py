@@ -1,7 +1,8 @@
 """Everything that a fit learns from, checked and with each column's kind settled."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -9,10 +10,13 @@ import numpy as np
 
 from plaintree.data.arrays import as_category, as_level
 from plaintree.data.controls import cost_matrix, directions_of, find_columns
+from plaintree.data.number_texts import as_meant
+from plaintree.data.repeats import Fingerprint, Repeats, fingerprint_of
 from plaintree.data.table import Array, Column, Kind, Table, level_text, match_levels
 from plaintree.data.target import Target, as_weights
+from plaintree.data.weights import are_whole, averaging_one, kind_of_weights
 from plaintree.errors import DataError, SettingError
-from plaintree.limits import check_classes, check_levels, check_shape
+from plaintree.limits import check_classes, check_classes_recur, check_levels, check_shape
 from plaintree.settings import Settings
 
 FEW_WHOLE_VALUES = 10
@@ -25,6 +29,8 @@ class TrainingSet:
     target: Target
     weights: Array | None  # All positive, and at least 1 on average. None if all are 1.
     directions: Array | None = None  # By column: 1 or -1 where predictions may only rise or fall with it.
+    counts: Array | None = None  # How many rows each one stands for, where that is what its weight says.
+    weight_kind: str | None = None  # How the user's weights were taken, if there were any.
 
     def take(self, rows: Array, weights: Array | None = None) -> "TrainingSet":
         """Some rows, with their own weights or others. Every column keeps all its levels."""
@@ -32,9 +38,40 @@ class TrainingSet:
         table = replace(self.table, columns=columns).take(rows)
         if weights is None and self.weights is not None:
             weights = self.weights[rows]
+        target = replace(self.target, values=self.target.values[rows])
+        counts = None if self.counts is None else self.counts[rows]
+        return replace(self, table=table, target=target, weights=weights, counts=counts)
+
+    def part(self, amounts: Array) -> "TrainingSet":
+        """So much of each row: a mask or, where rows have counts, a part of each count."""
+        rows = np.flatnonzero(amounts)
+        if self.counts is None:
+            return self.take(rows)
         return replace(
-            self, table=table, target=replace(self.target, values=self.target.values[rows]), weights=weights
+            self.take(rows, self.weights_of(amounts)[rows]), counts=amounts[rows].astype(np.float64)
         )
+
+    def weights_of(self, amounts: Array) -> Array:
+        """By row: the weight of such a part."""
+        weights = np.ones(len(amounts)) if self.weights is None else self.weights
+        return weights * amounts if self.counts is None else weights / self.counts * amounts
+
+    def rest(self, amounts: Array) -> Array:
+        """What such a part leaves."""
+        return amounts == 0 if self.counts is None else self.counts.astype(np.int64) - amounts
+
+    def find_repeats(self, fingerprint: Fingerprint | None = None) -> Repeats:
+        return Repeats.of(fingerprint or fingerprint_of(self.table), self.target, self.weights, self.counts)
+
+    @property
+    def n_counted_rows(self) -> int:
+        """The rows that the table stands for."""
+        return self.table.n_rows if self.counts is None else int(self.counts.sum())
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the weights are anything but counts of rows."""
+        return self.weights is not None and not np.array_equal(self.weights, self.counts)  # type: ignore[arg-type]
 
     @property
     def total_weight(self) -> float:
@@ -45,7 +82,13 @@ class TrainingSet:
         return self.table.n_rows * len(self.table.columns)
 
 
-def training_set(table: Table, target: Target, sample_weight: Any, settings: Settings) -> TrainingSet:
+def training_set(
+    table: Table,
+    target: Target,
+    sample_weight: Any,
+    settings: Settings,
+    fingerprint: Callable[[Table], Fingerprint] = fingerprint_of,
+) -> TrainingSet:
     n_rows = table.n_rows
     if not table.columns:
         raise DataError(f"X has 0 feature(s) (shape=({n_rows}, 0)) while a minimum of 1 is required.")
@@ -56,27 +99,39 @@ def training_set(table: Table, target: Target, sample_weight: Any, settings: Set
     check_shape(n_rows, len(table.columns))
     check_classes(target.outcome.name, target.outcome.n_classes, n_rows)
     weights = row_weights(target, sample_weight, settings.class_weight)
+    counts = kind = None
+    if sample_weight is not None:
+        given = as_weights(sample_weight, n_rows)
+        kind = kind_of_weights(given, settings.weight_kind, target, partial(fingerprint, table))
+        counts = given if kind == "count" and are_whole(given) else None
     if weights is not None:
         if not weights.all():
             kept = np.flatnonzero(weights)
-            table, target, weights = (
-                table.take(kept),
-                replace(target, values=target.values[kept]),
-                weights[kept],
-            )
+            table, target = table.take(kept), replace(target, values=target.values[kept])
+            weights, counts = weights[kept], None if counts is None else counts[kept]
         # C4.5's limits and its pruning count weight as rows, so weights that sum to 1 would stop it.
-        if weights.sum() < len(weights):
-            weights = weights / weights.max()
-            weights = np.maximum(weights / weights.mean(), 1e-100)
-        if (weights == 1).all():
+        if kind == "relative" or weights.sum() < len(weights):
+            weights = averaging_one(weights)
+        if counts is not None and (counts == 1).all():
+            counts = None
+        if counts is None and (weights == 1).all():
             weights = None
+    classes = target.outcome.classes
+    if (
+        classes is not None
+        and classes.dtype.kind in "OUS"
+        and (settings.algorithm == "auto" or settings.pruning)
+    ):
+        check_classes_recur(
+            target.outcome.name, len(classes), n_rows if counts is None else int(counts.sum())
+        )
     if settings.criterion == "poisson" and (target.values.min() < 0 or target.values.max() == 0):
         raise DataError("The Poisson criterion needs a target that is never negative and not always 0.")
     if settings.costs is not None:
         outcome = replace(target.outcome, costs=cost_matrix(settings.costs, target.outcome))
         target = replace(target, outcome=outcome)
     directions = directions_of(settings.monotonic_cst, table.names, target.outcome)
-    return TrainingSet(with_kinds(table, settings, directions), target, weights, directions)
+    return TrainingSet(with_kinds(table, settings, directions), target, weights, directions, counts, kind)
 
 
 def row_weights(target: Target, sample_weight: Any, class_weight: Any) -> Array | None:
@@ -114,13 +169,17 @@ def with_kinds(table: Table, settings: Settings, directions: Array | None) -> Ta
     if chosen is not None and not (isinstance(chosen, str) and chosen == "from_dtype"):
         for position in find_columns(chosen, table.names, "categorical_features"):
             column = as_category(columns[position])
-            columns[position] = column._replace(feature=column.feature._replace(kind=Kind.CATEGORY))
+            columns[position] = column._replace(
+                feature=column.feature._replace(kind=Kind.CATEGORY), is_settled=True
+            )
     if settings.ordered is not None:
         orders = settings.ordered
         positions = find_columns(orders, table.names, "ordered")
         levels = list(orders.values()) if isinstance(orders, Mapping) else [None] * len(positions)
         for position, order in zip(positions, levels, strict=True):
             columns[position] = as_ordered(columns[position], order)
+    if table.matrix is None:
+        columns = list(map(as_meant, columns))
     constrained = [] if directions is None else directions.nonzero()[0].tolist()
     for position in constrained:
         feature = columns[position].feature

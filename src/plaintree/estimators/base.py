@@ -17,6 +17,7 @@ from plaintree.estimators.explaining import Explaining
 from plaintree.estimators.exporting import Exporting
 from plaintree.model import Model, learn
 from plaintree.model_file import save_model
+from plaintree.notices import report_notices
 from plaintree.output import FilePath
 from plaintree.progress import progress_line
 from plaintree.prune.cross_validation import PruningTable
@@ -37,6 +38,7 @@ class TreeEstimator(Explaining, Drawing, Exporting, Editing, BaseEstimator):
     monotonic_cst: Any = None
     categorical_features: Any = None
     ordered: Any = None
+    weight_kind: str = "auto"
     random_state: Any = None
     n_jobs: int | None = None
     verbose: bool = False
@@ -57,6 +59,7 @@ class TreeEstimator(Explaining, Drawing, Exporting, Editing, BaseEstimator):
         """
         with progress_line(self.verbose) as progress:
             model = learn(X, self._one_column(y), self._settings(), sample_weight, pruning_data, progress)
+        report_notices(model.notices)
         return self._adopt(model)
 
     def predict(self, X: Any) -> Array:

@@ -36,6 +36,7 @@ class GreedyTree(TreeEstimator):
 @dataclass(kw_only=True, repr=False, eq=False)
 class GreedyClassifier(TreeClassifier, GreedyTree):
     confidence: float = 0.25
+    cv_score: str = "brier"
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

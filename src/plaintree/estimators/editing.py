@@ -10,7 +10,7 @@ class Editing(Fitted):
     def prune(
         self, *, leaves: int | None = None, alpha: float | None = None, rule: str | None = None
     ) -> Self:
-        """A new model with another tree of the weakest-link sequence, without refitting.
+        """A new model with another tree of its sequence of sizes, without refitting.
 
         Give the most `leaves` allowed, an `alpha`, or the `rule` "min" or "1se".
         """

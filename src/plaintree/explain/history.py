@@ -85,7 +85,7 @@ class _Witness(Grower):
         self._is_growing, data = False, self.data
         self.errors, self.collapses = raw.errors, collapsed_nodes(raw) & self.settings.preset.collapses
         if data is not self.weighted:
-            rows = data if is_wanted is None else data.take(np.flatnonzero(is_wanted))
+            rows = data if is_wanted is None else data.part(is_wanted)
             full = refill(raw, rows, self.settings)
         self.full = full if data.directions is None else make_monotonic(full, data.directions)
         return self.settle(raw.cut(self.collapses), is_wanted)
@@ -99,7 +99,7 @@ def history_of(
 ) -> History | None:
     """None if growing and pruning on this data do not lead to the model's tree."""
     settings, table = model.settings, model.pruning_table
-    method = pruning_method(settings, data.table.n_rows)
+    method = pruning_method(settings, data.n_counted_rows)
     drops_subtrees = settings.preset.collapses or data.directions is not None
     if table is None and method in (None, "cv") and not drops_subtrees and not settings.merge_leaves:
         return History.without_pruning(model.tree)

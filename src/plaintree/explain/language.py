@@ -44,6 +44,8 @@ class Language:
             return self("condition.missing", column=name)
         if isinstance(condition, Known):
             text = self("condition.known", column=name)
+        elif isinstance(condition, OneOf) and condition.is_rest:
+            text = self("condition.other", column=name)
         elif isinstance(condition, OneOf | NoneOf):
             text = f"{name} {self._levels(condition)}"
         else:

@@ -181,4 +181,4 @@ class NodeWorker:
 def _measure(node: Node) -> Measure:
     own = node.tree.values[node.id].tolist()
     values = (None, own[0]) if node.class_weights is None else (tuple(own), None)
-    return Measure(node.n_rows, node.weight, node.impurity, *values)
+    return Measure(node.tree.nodes["n_rows"].item(node.id), node.weight, node.impurity, *values)

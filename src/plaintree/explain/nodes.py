@@ -23,7 +23,7 @@ def node_frame(tree: Tree, library: str | None = None) -> Any:
         "condition": [paths.own(node).text if node else None for node in ids],
         "rule": [" and ".join([clause.text for clause in paths.merged(node)]) or "true" for node in ids],
         "split": [paths.own(first).feature.name if first else None for first in firsts],
-        "rows": nodes["n_rows"],
+        "rows": tree.n_rows,
         "weight": nodes["weight"],
         "impurity": nodes["impurity"],
         "gain": nodes["gain"],

@@ -61,7 +61,16 @@ def _sizes(steps: "Steps", figures: Arithmetic) -> list[Block]:
     assert sequence is not None
     rules = [model.settings.cv_rule, "min", "1se"]
     rule = next((rule for rule in rules if sequence.row_by_rule(rule) == sequence.chosen), "user")
+    outcome = model.tree.outcome
+    is_brier = outcome.classes is not None and outcome.costs is None and model.settings.cv_score == "brier"
+    score = say("pruning.brier") if is_brier else ""
     return [
-        Sentence(say("pruning.sizes", folds=min(model.settings.cv_folds, model.tree.root.n_rows))),
+        Sentence(
+            say(
+                "pruning.sizes",
+                folds=min(model.settings.cv_folds, model.tree.root.n_rows),
+                score=score,
+            )
+        ),
         Grid(table, 0, [say(f"pruning.by_{rule}") if size.is_chosen else "" for size in shown]),
     ]

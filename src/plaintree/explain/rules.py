@@ -12,7 +12,7 @@ from plaintree.explain.evidence import costs_remark, observed_text
 from plaintree.tree.tree import Tree
 from plaintree.tree.view import Condition, Node
 from plaintree.wording.cells import json_value
-from plaintree.wording.nodes import decision_note, size_text, value_text
+from plaintree.wording.nodes import decision_note, evidence_texts, size_text, value_text
 from plaintree.wording.phrases import count_text, label_text, number_text, percent_text, printable
 
 _RULES_IN_REPR = 40
@@ -112,12 +112,12 @@ class Rule:
         text = f"{size_text(node)}, support {percent_text(self.support)}, "
         if tree.outcome.classes is None:
             text += f"{observed_text(node)} ± {number_text(node.spread, 3)}".lstrip()
+        elif tree.estimates is not None:
+            text = f"{', '.join(evidence_texts(node))}, support {percent_text(self.support)}"
         else:
             text += f"confidence {percent_text(self.confidence or 0)}"
         if lift is not None:
             text += f", lift {lift:.2f}"
-        if tree.outcome.classes is not None and tree.estimates is not None:
-            text += f"; expected {percent_text(self.probability or 0)}"
         if tree.outcome.costs is not None:
             text += costs_remark(tree, tree.answers[node.id], self.probability or 0)
         return text

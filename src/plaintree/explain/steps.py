@@ -17,7 +17,6 @@ from plaintree.explain.worked import Steps
 from plaintree.grow.costs import weigh_by_costs
 from plaintree.grow.refill import refill
 from plaintree.model import Model, pruning_method
-from plaintree.prune.reduced_error import choose_pruning_rows
 from plaintree.settings import Settings
 from plaintree.tree.samples import Sample, samples_of
 from plaintree.tree.tree import Tree
@@ -69,10 +68,14 @@ def work_out(
     data, row_numbers = as_training_set(model, X, y, sample_weight)
     root, coded = grown_on(model, data), model.tree.router.code(data.table)
     check_leaves(model, data, coded, root)
-    settings, method = model.settings, pruning_method(model.settings, data.table.n_rows)
+    settings, method = model.settings, pruning_method(model.settings, data.n_counted_rows)
     final_only = final_only or model.is_edited or settings.algorithm == "auto"
-    n_held_out = data.table.n_rows - len(root.rows)
-    has_own_rows = method == "reduced_error" and not n_held_out and choose_pruning_rows(data, settings).any()
+    shares = root.weights_at(root.rows) / Sample.of_all(data).weights_at(root.rows)  # Of each row's count.
+    n_grown_on = len(root.rows) if data.counts is None else round((data.counts[root.rows] * shares).sum())
+    n_held_out = data.n_counted_rows - n_grown_on
+    has_own_rows = (
+        method == "reduced_error" and not n_held_out and data.n_counted_rows * settings.pruning_fraction >= 1
+    )
     if has_own_rows and pruning_data is None and not final_only:
         raise DataError("The model was pruned on separate rows. Pass them as pruning_data, as to fit.")
     with Workers(settings.n_jobs, data.n_cells) as workers:
@@ -87,8 +90,10 @@ def work_out(
         is_shown, n_left_out = _shown(history, node, depth, max_nodes)
         if tree.outcome.costs is not None:
             data = weigh_by_costs(data)
-            root = Sample.of_all(data).take(root.rows)
-            weighed = refill(tree, data.take(root.rows), settings)
+            root = Sample(
+                root.rows, Sample.of_all(data).weights_at(root.rows) * np.broadcast_to(shares, len(root.rows))
+            )
+            weighed = refill(tree, data.take(*root), settings)
         probe = Probe(data, _search_settings(model), workers, root)
         worker = NodeWorker(
             probe, history, weighed, model.tree.n_nodes, row_numbers, max_rows, max_trials, max_candidates,

@@ -11,7 +11,7 @@ from plaintree.data.training import TrainingSet, row_weights
 from plaintree.errors import DataError
 from plaintree.model import Model, pruning_method
 from plaintree.model_rows import rows_for, table_for
-from plaintree.prune.reduced_error import choose_pruning_rows
+from plaintree.prune.reduced_error import choose_growing_rows
 from plaintree.tree.coder import Coded
 from plaintree.tree.router import Visits
 from plaintree.tree.samples import Sample
@@ -53,18 +53,27 @@ def as_training_set(model: Model, X: Any, y: Any, sample_weight: Any) -> tuple[T
 def grown_on(model: Model, data: TrainingSet) -> Sample:
     """The rows that the tree counts: all of them, or those that were not held out for pruning."""
     root = Sample.of_all(data)
-    is_whole = data.table.n_rows == model.tree.root.n_rows
-    if is_whole or pruning_method(model.settings, data.table.n_rows) != "reduced_error":
+    if pruning_method(model.settings, data.n_counted_rows) != "reduced_error" or _has_size_of(
+        model.tree, root
+    ):
         return root
-    kept = root.take(~choose_pruning_rows(data, model.settings))
-    return kept if len(kept.rows) == model.tree.root.n_rows else root
+    amounts = choose_growing_rows(data.find_repeats(), model.settings)
+    kept = Sample(np.flatnonzero(amounts), data.part(amounts).weights)
+    return kept if len(kept.rows) == model.tree.nodes["n_rows"][0] else root
+
+
+def _has_size_of(tree: Tree, sample: Sample) -> bool:
+    weight = len(sample.rows) if sample.weights is None else sample.weights.sum()
+    return len(sample.rows) == tree.nodes["n_rows"][0] and bool(
+        np.isclose(weight, tree.root.weight, _SAME, 0)
+    )
 
 
 def check_leaves(model: Model, data: TrainingSet, coded: Coded, root: Sample) -> None:
     """The rows must fill every leaf as the training rows did."""
     tree, n_rows = model.tree, len(root.rows)
-    if n_rows != tree.root.n_rows:
-        raise not_training_data(f"the tree was grown on {tree.root.n_rows:,} rows, not {n_rows:,}")
+    if n_rows != (n_grown_on := tree.nodes["n_rows"][0]):
+        raise not_training_data(f"the tree was grown on {n_grown_on:,} rows, not {n_rows:,}")
     weight = n_rows if root.weights is None else float(root.weights.sum())
     if not np.isclose(weight, tree.root.weight, _SAME, 0):
         expected = number_text(tree.root.weight, 8)
@@ -73,10 +82,7 @@ def check_leaves(model: Model, data: TrainingSet, coded: Coded, root: Sample) ->
     sums = np.zeros((tree.n_nodes, n_sums))
     scales = np.maximum(tree.nodes["spread"] + 1e-6 * abs(tree.values[:, 0]), 1e-300)
     for rows, leaves, shares in _leaves_reached(tree, coded, root.rows):
-        weights, targets = (
-            shares if data.weights is None else shares * data.weights[rows],
-            data.target.values[rows],
-        )
+        weights, targets = shares * root.weights_at(rows), data.target.values[rows]
         if tree.outcome.n_classes:
             cells = leaves * n_sums + targets.astype(np.intp)
             sums += np.bincount(cells, weights, sums.size).reshape(sums.shape)

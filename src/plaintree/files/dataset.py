@@ -58,7 +58,8 @@ class Dataset(Table):
             if column.name in self.left_out:
                 notes.add(f"left out, as {self.left_out[column.name]}. To use it, set --keep.", column.name)
         weights = as_numbers(self[self.weight]).values if self.weight else None
-        data = Labelled(Table(useful or columns, self.n_rows, self.is_named), y, weights)
+        settled = [column._replace(is_settled=True) for column in useful or columns]
+        data = Labelled(Table(settled, self.n_rows, self.is_named), y, weights)
         is_missing = y.is_missing()
         if is_missing.all():
             raise DataError(f"No row of {self.label} has a value for the target {y.name!r}.")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from plaintree.data.arrays import EXACT_FLOATS, column_from_array, column_from_distinct, times
+from plaintree.data.number_texts import keep_their_order
 from plaintree.data.table import Array, Column, Feature, Kind, Level, level_text
 from plaintree.errors import DataError
 from plaintree.files.conventions import AmbiguityError, Conventions
@@ -124,8 +125,10 @@ class ColumnReader:
         by_text = dict(zip(known, values, strict=True))
         code = next(filter(is_code, known), None)
         if code and not self.wanted and not any(decimal and decimal in text for text in known):
-            self._note(f"read as categories, for the leading zero in {quoted(code)}. Or set --numeric.")
-            return None
+            if not keep_their_order(known, sum(rows_by_text.values())):
+                self._note(f"read as categories, for the leading zero in {quoted(code)}. Or set --numeric.")
+                return None
+            self._note(f"read as numbers, as codes like {quoted(code)} are so many. Or set --categorical.")
         if not self._is_of_kind(by_text, rows_by_text, "number"):
             return None
         if decimal == "," and any("," in text for text in known):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plaintree.data.arrays import as_level, as_numbers
+from plaintree.data.identifiers import PANDAS_INDEX, why_identifier
 from plaintree.data.table import Column, Feature, Kind, Table, level_text
 from plaintree.errors import DataError, SettingError
 from plaintree.files.conventions import Conventions
@@ -17,7 +18,7 @@ from plaintree.files.kinds import ColumnReader
 from plaintree.files.names import advice_on, find_names, find_position, match_names
 from plaintree.files.notes import Notes, listed
 from plaintree.files.options import ReadOptions
-from plaintree.files.roles import PANDAS_INDEX, reason_to_leave_out
+from plaintree.files.roles import is_frequency_table
 from plaintree.files.source import open_grid
 from plaintree.files.units import features_of
 from plaintree.output import FilePath
@@ -87,8 +88,15 @@ def read_grid(grid: Grid, options: ReadOptions, notes: Notes) -> Dataset:
     left_out = {}
     for index, column in enumerate(columns):
         is_unnamed = column.name in grid.unnamed and len(grid.unnamed) < len(grid.names)
-        if column.name not in kept and (reason := reason_to_leave_out(column, index == 0, is_unnamed)):
+        is_empty = not column.is_declared and column.is_missing().all()
+        reason = "it is empty" if is_empty else why_identifier(column, index == 0, is_unnamed)
+        if reason and column.name not in kept:
             left_out[column.name] = reason
+    useful = [column for column in columns if column.name not in left_out or column.name == columns[-1].name]
+    is_target_count = target == useful[-1].name and (options.target or options.task)
+    if not (weight or is_target_count or useful[-1].name in kept) and is_frequency_table(useful):
+        weight, target = useful[-1].name, target if options.target else useful[-2].name
+        notes.add(f"taken as the count of each row, with {target!r} as the target. Or set --target.", weight)
     stated = features.get(target)
     task = options.task or ("regression" if stated and stated.kind == Kind.NUMBER else None)
     return Dataset(

@@ -1,55 +1,31 @@
-"""Which columns only name the rows, and what kind of target a column is."""
+"""Which column is the target or the weight, and what kind of target it is."""
 
 import re
 
 import numpy as np
 
-from plaintree.data.table import Column, Kind
+from plaintree.data.repeats import fingerprint_of
+from plaintree.data.table import Column, Kind, Table
+from plaintree.data.weights import are_whole
 
 MAX_INFERRED_CLASSES = 10
-PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+_COUNT_NAME = re.compile(r"(?i)(row[ _.]?)?(n|counts?|cnt|freq|frequency|frequencies|빈도|도수)")
 
-_ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid|key)|[ru]id|row ?_?(id|no|num|number)?"
-    r"|index|idx|no\.?|nr\.?|#|unnamed: \d+|번호|순번)"
-    rf"|.*[a-z](Id|ID)|{PANDAS_INDEX.pattern}"
-)
-_MIN_ROWS = 3
-_CONVINCING_ROWS = 8  # With fewer, a real column may well have a different value in each.
 _GLANCE = 200
-_NEARLY_ALL = 0.95
 
 
-def reason_to_leave_out(column: Column, is_first: bool, is_unnamed: bool) -> str | None:
-    """Why a tree could learn nothing from this column, if that is so."""
-    n_rows = len(column.values)
-    is_named_so = bool(_ID_NAME.fullmatch(column.name)) or (is_unnamed and is_first)
-    if not column.is_declared and column.is_missing().all():
-        return "it is empty"
-    if n_rows < _MIN_ROWS or column.is_declared:
-        return None
-    if column.feature.has_levels:
-        n_levels = len(column.feature.levels)
-        if n_levels >= n_rows * _NEARLY_ALL and (is_named_so or n_rows >= _CONVINCING_ROWS):
-            return f"{'every' if n_levels == n_rows else 'nearly every'} row has its own value"
-        return None
-    if column.feature.kind != Kind.NUMBER or not all(
-        _are_distinct_and_whole(column, stop) for stop in (_GLANCE, None)
-    ):
-        return None
-    low, high = column.values.min(), column.values.max()
-    is_count = low in (0, 1) and high - low == n_rows - 1
-    if is_count and (n_rows >= _CONVINCING_ROWS or (is_first and (np.diff(column.values) == 1).all())):
-        return "it numbers the rows"
-    return "it is an ID" if is_named_so else None
-
-
-def _are_distinct_and_whole(column: Column, stop: int | None) -> bool:
-    values = column.values[:stop]
-    is_whole = values.dtype.kind != "f" or bool(
-        np.isfinite(values).all() and (values == np.floor(values)).all()
+def is_frequency_table(columns: list[Column]) -> bool:
+    """Whether the last column counts the rows that have each combination of the others' few values."""
+    *others, last = columns
+    return (
+        len(others) > 1
+        and bool(_COUNT_NAME.fullmatch(last.name))
+        and last.feature.kind == Kind.NUMBER
+        and bool((last.values >= 0).all())
+        and are_whole(last.values)
+        and all(column.feature.has_levels or holds_classes(column) for column in others)
+        and len(np.unique(fingerprint_of(Table(others, len(last.values))).keys)) == len(last.values)
     )
-    return is_whole and bool(np.diff(np.sort(values)).all())
 
 
 def holds_classes(target: Column) -> bool:

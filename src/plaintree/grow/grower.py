@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from plaintree.data.repeats import Fingerprint, Repeats, fingerprint_of
 from plaintree.data.table import Array
 from plaintree.data.training import TrainingSet
 from plaintree.grow.binning import NO_BINS, bin_columns
@@ -49,6 +50,10 @@ class Grower:
             return NO_BINS
         return bin_columns(self.data.table, self.data.target.outcome.n_classes, self.workers)
 
+    @cached_property
+    def repeats(self) -> Repeats:
+        return self.data.find_repeats(self._fingerprint())
+
     def sorted_rows(self, is_wanted: Array | None = None) -> Rows:
         """Rows for one tree to rearrange. All of them can be had without a copy, so ask for those last."""
         rows, data, binned = self._sorted, self.weighted, self.bins.columns.tolist()
@@ -57,7 +62,12 @@ class Grower:
                 data = replace(data, weights=np.ones(data.table.n_rows))
             rows = sort_rows(data, self.workers, self.settings.criterion == "absolute_error", binned)
         self._sorted = None if is_wanted is None else rows
-        return rows if is_wanted is None else select_rows(rows, is_wanted, self.workers, binned)
+        if is_wanted is None:
+            return rows
+        rows = select_rows(rows, is_wanted > 0, self.workers, binned)
+        if data.counts is not None:
+            data.weights_of(is_wanted).take(rows.origin, out=rows.weight)
+        return rows
 
     def engine_for(self, rows: Rows) -> Engine:
         n_rows = len(rows.origin)
@@ -66,23 +76,27 @@ class Grower:
         return Engine(rules, self.problem, n_rows, self.bins)
 
     def grow(self, is_wanted: Array | None = None, activity: str = "Growing", collapses: bool = True) -> Tree:
+        """On all rows, or on a part of them as `TrainingSet.part` takes it."""
         data, settings = self.weighted, self.settings
         tasks = self._growth(is_wanted, activity).run()
         tree = _join(tasks, data, settings.missing == "surrogate")
         if collapses and settings.preset.collapses:
             tree = tree.cut(collapsed_nodes(tree))
-        self._set_thresholds(tree.tests, is_wanted)
+        self._set_thresholds(tree.tests, None if is_wanted is None else is_wanted > 0)
         return self.settle(tree, is_wanted)
 
     def settle(self, tree: Tree, is_wanted: Array | None = None) -> Tree:
         """Undo the weighting by costs, and make the predictions obey any monotonic constraints."""
         data = self.data
         if data is not self.weighted:
-            tree = self._refill(tree, data if is_wanted is None else data.take(np.flatnonzero(is_wanted)))
+            tree = self._refill(tree, data if is_wanted is None else data.part(is_wanted))
             tree.nodes["chosen_by"][~tree.is_leaf] = layout.WITH_COSTS
         return tree if data.directions is None else without_flat_splits(make_monotonic(tree, data.directions))
 
     # These alone read the table's cells, so they are what a grower on a cluster does in its own way.
+
+    def _fingerprint(self) -> Fingerprint:
+        return fingerprint_of(self.data.table)
 
     def _growth(self, is_wanted: Array | None, activity: str) -> Growth:
         rows = self.sorted_rows(is_wanted)
@@ -112,7 +126,7 @@ def _join(tasks: list[Task], data: TrainingSet, has_surrogates: bool) -> Tree:
     The list is emptied on the way, so that at most two copies of a large tree exist at once.
     """
     shared = data.table.features, data.target.outcome
-    flags = data.table.is_named, data.weights is not None, has_surrogates
+    flags = data.table.is_named, data.is_weighted, has_surrogates
     pieces = [Tree(*shared, *task.grown(), *flags) for task in tasks]
     if len(tasks) == 1:
         tasks.clear()

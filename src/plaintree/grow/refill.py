@@ -35,20 +35,22 @@ def refill(tree: Tree, data: TrainingSet, settings: Settings) -> Tree:
 
 
 def counted(
-    tree: Tree, data: TrainingSet, settings: Settings, brancher: Brancher | None = None
+    tree: Tree,
+    data: TrainingSet,
+    settings: Settings,
+    brancher: Brancher | None = None,
+    order: Array | None = None,
 ) -> tuple[Tree, Array]:
-    """As `refill`, but also returns each node's number in the given tree."""
+    """As `refill`, but also returns each node's number in the given tree. Rows are added up in `order`."""
     n_rows = data.table.n_rows
     problem = make_problem(data, settings)
     rules = make_rules(data, settings, problem, n_rows, data.total_weight)
     nodes, values = tree.nodes.copy(), np.zeros_like(tree.values)
     nodes[_MEASURES] = nodes["saw_gaps"] = 0
     # A median needs each node's rows in the order of their targets.
-    rows = (
-        problem.target.argsort(kind="stable")
-        if rules.criterion == layout.ABSOLUTE_ERROR
-        else np.arange(n_rows)
-    )
+    if rules.criterion == layout.ABSOLUTE_ERROR:
+        order = problem.target.argsort(kind="stable")
+    rows = np.arange(n_rows) if order is None else order
     weights = np.ones(n_rows) if data.weights is None else data.weights[rows]
     reached = np.zeros(n_rows, np.intp)
     steps = 3 * n_rows * min(tree.depth + 1, 20)
@@ -78,7 +80,7 @@ def counted(
     nodes["n_children"][is_empty] = 0
     if tree.outcome.classes is None:
         values[is_empty] = values[tree.parents[is_empty]]
-    outcome, is_weighted = data.target.outcome, data.weights is not None
+    outcome, is_weighted = data.target.outcome, data.is_weighted
     return replace(
         tree, nodes=nodes, values=values, outcome=outcome, is_weighted=is_weighted, estimates=None
     ).renumbered()

@@ -50,10 +50,14 @@ def make_problem(data: TrainingSet, settings: Settings) -> Problem:
 def make_rules(data: TrainingSet, settings: Settings, problem: Problem, n_rows: int, weight: float) -> Rules:
     """For a tree on `n_rows` of the data that have this weight."""
     preset, n_columns = settings.preset, len(problem.n_levels)
-    min_leaf_rows = _count(settings.min_samples_leaf, n_rows)
+    min_leaf_rows = count_of(settings.min_samples_leaf, n_rows)
     min_leaf_weight = settings.min_weight_fraction_leaf * weight
-    if preset.leaf_size_is_weight:
-        min_leaf_rows, min_leaf_weight = 1, max(min_leaf_weight, _count(settings.min_samples_leaf, weight))
+    min_split_rows, min_split_weight = count_of(settings.min_samples_split, n_rows), 0
+    weights_are_counts = data.counts is not None and settings.class_weight is None and settings.costs is None
+    if weights_are_counts and settings.min_samples_split != 2:
+        min_split_rows, min_split_weight = 2, count_of(settings.min_samples_split, weight)
+    if preset.leaf_size_is_weight or (weights_are_counts and count_of(settings.min_samples_leaf, weight) > 1):
+        min_leaf_rows, min_leaf_weight = 1, max(min_leaf_weight, count_of(settings.min_samples_leaf, weight))
     return Rules(
         criterion=CRITERIA[settings.criterion],
         gaps=_GAPS[settings.missing],
@@ -67,14 +71,16 @@ def make_rules(data: TrainingSet, settings: Settings, problem: Problem, n_rows: 
         max_features=_max_features(settings.max_features, n_columns),
         max_surrogates=min(int(settings.max_surrogates), n_columns) if settings.missing == "surrogate" else 0,
         max_levels=int(problem.n_levels.max()),
-        min_split_rows=max(_count(settings.min_samples_split, n_rows), 2 * min_leaf_rows),
+        min_split_rows=max(min_split_rows, 2 * min_leaf_rows),
+        min_split_weight=float(min_split_weight * SLACK),
         min_leaf_rows=min_leaf_rows,
         min_leaf_weight=float(min_leaf_weight * SLACK),
         min_gain=float(settings.min_impurity_decrease * weight),
     )
 
 
-def _count(amount: float, whole: float) -> int:
+def count_of(amount: float, whole: float) -> int:
+    """A limit that is given as a number of rows, or as a share of them."""
     return min(int(amount) if isinstance(amount, Integral) else math.ceil(amount * whole), _UNLIMITED)
 
 

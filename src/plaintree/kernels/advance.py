@@ -73,6 +73,8 @@ def _open(
     else:
         is_mixed = measure_values(rules, problem, rows, site, node, value, focus)
     site["why_leaf"] = why_leaf(rules, node["n_rows"], site["depth"]) if is_mixed else PURE
+    if site["why_leaf"] == SPLIT and node["weight"] < rules.min_split_weight:
+        site["why_leaf"] = TOO_SMALL
     if site["why_leaf"] == SPLIT and node["weight"] < 2 * rules.min_leaf_weight:
         site["why_leaf"] = TOO_SMALL
     if site["why_leaf"] != SPLIT:

@@ -12,7 +12,6 @@ from plaintree.kernels.layout import (
     ENTROPY,
     GAP_WORD,
     GINI,
-    MISTAKES,
     POISSON,
     RANK_MASK,
     RIGHT,
@@ -45,8 +44,6 @@ def single_merit(
     """The merit of a side with one sum. `mean` is the whole's sum over its weight."""
     if criterion == ENTROPY:
         return xlogx(table, amount) + xlogx(table, weight - amount) - xlogx(table, weight)
-    if criterion == MISTAKES:
-        return max(amount, weight - amount)
     excess = amount - weight * mean
     if criterion == POISSON:
         if amount + weight * floor <= 0:

@@ -19,7 +19,6 @@ RANK_MASK = ~ROW_MASK
 GAP_WORD = ((1 << 31) - 1) << ROW_BITS  # A missing value ranks above every other.
 
 GINI, ENTROPY, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR = range(5)
-MISTAKES = 5  # The misclassified weight of two classes. It cannot grow a tree, but can mend a split.
 
 # What becomes of a row that lacks the value that a node tests.
 OWN_BRANCH, FRACTIONAL, LEARNED_SIDE, SURROGATE = range(4)
@@ -149,6 +148,7 @@ class Rules(NamedTuple):
     max_surrogates: int
     max_levels: int
     min_split_rows: int
+    min_split_weight: float
     min_leaf_rows: int
     min_leaf_weight: float
     min_gain: float

@@ -19,7 +19,6 @@ from plaintree.kernels.impurity import (
 from plaintree.kernels.layout import (
     ENTROPY,
     GINI,
-    MISTAKES,
     POISSON,
     ROW_MASK,
     ROWS,
@@ -151,15 +150,13 @@ def scan_single_sum(
     factor = 1 / whole_weight
     base = (
         single_merit(criterion, table, floor, whole_weight, whole_amounts, mean)
-        if criterion in (ENTROPY, MISTAKES)
+        if criterion == ENTROPY
         else 0.0
     )
     if criterion == GINI:
         factor /= 2
     elif criterion == ENTROPY:
         factor *= mean * (1 - mean) * _LN_2
-    elif criterion == MISTAKES:
-        factor = 0.0
     elif criterion == POISSON:
         factor *= mean + floor
     bar = max(best + tolerance / 2, 0.0) * factor

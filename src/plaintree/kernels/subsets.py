@@ -46,7 +46,7 @@ _REFINEMENTS = 4
 
 
 @helper
-def _sort_groups(keys: Array, order: Array, n_groups: int) -> None:
+def sort_groups(keys: Array, order: Array, n_groups: int) -> None:
     """Shell's sort, as kernels cannot allocate. Equal keys keep the levels' order."""
     for group in range(n_groups):
         order[group] = group
@@ -87,7 +87,7 @@ def _cut_in_order(
         for index in range(SUMS, SUMS + width):
             key += tallies[SCALES, index] * groups.tallies[group, index]
         groups.keys[group] = key / groups.tallies[group, WEIGHT]
-    _sort_groups(groups.keys, groups.order, n_groups)
+    sort_groups(groups.keys, groups.order, n_groups)
     clear(left, width)
     base = merit(rules.criterion, table, focus, whole, whole)
     best_cut, refused = 0, -math.inf
@@ -192,7 +192,7 @@ def _cut_in_median_order(
     words: Array,
     n_groups: int,
 ) -> float:
-    _sort_groups(groups.keys, groups.order, n_groups)
+    sort_groups(groups.keys, groups.order, n_groups)
     ordered = scratch.words[: len(words)]
     count = 0
     for rank in range(n_groups):

@@ -10,7 +10,7 @@ import numpy as np
 from plaintree.data.table import Array
 from plaintree.errors import SettingError
 from plaintree.prune.cost_complexity import WeakestLinks
-from plaintree.prune.held_out import HeldOut, deal_folds, hold_out, node_losses
+from plaintree.prune.held_out import HeldOut, hold_out, node_losses, score_of
 from plaintree.prune.pruner import Pruner
 from plaintree.tree.tree import Tree
 
@@ -24,7 +24,7 @@ class PruningTable:
     grown: Tree
     alphas: Array
     n_leaves: Array
-    errors: Array  # The mean loss on held-out rows: the error rate, or the regression criterion.
+    errors: Array  # The mean loss on held-out rows: see `score_of`.
     standard_errors: Array
     chosen: int  # The row of the model's tree.
 
@@ -56,22 +56,20 @@ class PruningTable:
 def cross_validate(pruner: Pruner) -> PruningTable:
     grower = pruner.grower
     data, settings = grower.data, grower.settings
-    folds = deal_folds(data, settings.cv_folds, settings.random_state)
-    n_folds = int(folds.max()) + 1
+    n_folds = min(settings.cv_folds, grower.repeats.n_observations)
     curves = []
-    for fold in range(n_folds):
-        tree = grower.grow(folds != fold, f"Cross-validating, fold {fold + 1} of {n_folds}")
-        held = hold_out(data, folds == fold)
-        curves.append(_loss_curve(tree, held, pruner.node_losses(tree, held)))
+    for fold, amounts in enumerate(grower.repeats.parts([1 / n_folds] * n_folds, settings.random_state)):
+        if amounts.any() and (rest := data.rest(amounts)).any():
+            tree = grower.grow(rest, f"Cross-validating, fold {fold + 1} of {n_folds}")
+            held = hold_out(data, amounts)
+            curves.append(_loss_curve(tree, held, pruner.node_losses(tree, held, score_of(settings))))
     table = _pool(grower.grow(), curves)
     return replace(table, chosen=table.row_by_rule(settings.cv_rule))
 
 
-def judge_sequence(tree: Tree, trials: Iterable[tuple[Tree, HeldOut]], criterion: str) -> PruningTable:
+def judge_sequence(tree: Tree, trials: Iterable[tuple[Tree, HeldOut]], score: str) -> PruningTable:
     """Estimate the errors of a tree's sequence from other trees, each with rows that it has not seen."""
-    return _pool(
-        tree, [_loss_curve(trial, held, node_losses(trial, held, criterion)) for trial, held in trials]
-    )
+    return _pool(tree, [_loss_curve(trial, held, node_losses(trial, held, score)) for trial, held in trials])
 
 
 class _Curve(NamedTuple):
@@ -84,7 +82,7 @@ def _loss_curve(tree: Tree, held: HeldOut, by_node: Array) -> _Curve:
     links = WeakestLinks(tree)
     alphas = links.steps()
     sums = np.array([links.totals(losses, alphas) for losses in by_node])
-    return _Curve(alphas, sums, held.table.n_rows if held.weights is None else held.weights.sum())
+    return _Curve(alphas, sums, held.total_weight)
 
 
 def _pool(tree: Tree, curves: list[_Curve]) -> PruningTable:
@@ -94,7 +92,11 @@ def _pool(tree: Tree, curves: list[_Curve]) -> PruningTable:
     typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
     weight = sum(curve.weight for curve in curves)
     by_fold = [curve.sums[:, curve.alphas.searchsorted(typical, "right") - 1] for curve in curves]
-    means, squares = np.sum(by_fold, axis=0) / weight
-    standard_errors = np.sqrt(np.maximum(squares - means**2, 0) / weight)
     n_leaves = links.totals(np.ones(tree.n_nodes), alphas).astype(np.int64)
-    return PruningTable(tree, alphas, n_leaves, np.maximum(means, 0), standard_errors, 0)
+    return PruningTable(tree, alphas, n_leaves, *mean_and_error(np.sum(by_fold, axis=0), weight), 0)
+
+
+def mean_and_error(sums: Array, weight: float) -> tuple[Array, Array]:
+    """The mean loss and its standard error, from the sums of the losses and of their squares."""
+    means, squares = sums / weight
+    return np.maximum(means, 0), np.sqrt(np.maximum(squares - means**2, 0) / weight)

@@ -1,5 +1,6 @@
 """Rows that a tree was not grown on: choosing them, and measuring every node on them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from plaintree.data.table import Array, Table
 from plaintree.data.training import TrainingSet
 from plaintree.errors import DataError
+from plaintree.settings import Settings
 from plaintree.tree.tree import Tree
 
 
@@ -14,6 +16,10 @@ class HeldOut(NamedTuple):
     table: Table
     target: Array  # Class numbers, with -1 for a class that the tree does not know, or values.
     weights: Array | None
+
+    @property
+    def total_weight(self) -> float:
+        return self.table.n_rows if self.weights is None else float(self.weights.sum())
 
 
 def check_prunable_range(values: Array) -> None:
@@ -23,51 +29,51 @@ def check_prunable_range(values: Array) -> None:
         raise DataError(f"The target spans {span:.3g}, too extreme for its errors to be summed. Rescale it.")
 
 
-def deal_order(data: TrainingSet, seed: int | None) -> Array:
-    """The rows shuffled within each class, so that dealing them out in turn stratifies them."""
-    order = np.random.default_rng(seed or 0).permutation(data.table.n_rows)
-    n_classes = data.target.outcome.n_classes
-    if n_classes:
-        labels = data.target.values.astype(np.min_scalar_type(n_classes))
-        order = order[labels[order].argsort(kind="stable")]
-    return order
-
-
-def deal_folds(data: TrainingSet, n_folds: int, seed: int | None) -> Array:
-    """Each row's fold."""
-    folds = np.empty(data.table.n_rows, np.int32)
-    folds[deal_order(data, seed)] = np.arange(len(folds)) % min(n_folds, len(folds))
-    return folds
-
-
-def hold_out(data: TrainingSet, is_held: Array) -> HeldOut:
-    rows = np.flatnonzero(is_held)
-    weights = None if data.weights is None else data.weights[rows]
+def hold_out(data: TrainingSet, amounts: Array) -> HeldOut:
+    """A part of the rows, as `TrainingSet.part` takes it."""
+    rows = np.flatnonzero(amounts)
+    weights = None if data.weights is None else data.weights_of(amounts)[rows]
     return HeldOut(data.table.take(rows), data.target.values[rows], weights)
 
 
-def node_losses(tree: Tree, held: HeldOut, criterion: str) -> Array:
+def score_of(settings: Settings, cv_score: str | None = None) -> str:
+    """What held-out rows are judged by, unless there are costs: "brier", "error" or the criterion."""
+    return (cv_score or settings.cv_score) if settings.is_classification else settings.criterion
+
+
+def node_losses(tree: Tree, held: HeldOut, score: str) -> Array:
     """The weighted sums of the rows' losses, and of their squares, that each node would have as a leaf.
 
     A row that takes several branches counts in each by its share.
     """
-    sums = np.zeros((2, tree.n_nodes))
+    sums, loss_of = np.zeros((2, tree.n_nodes)), _loss_function(tree, score)
     for rows, nodes, shares in tree.router.unordered_visits(tree.router.code(held.table)):
-        losses = losses_of(held.target.take(rows), tree.decisions.take(nodes), criterion, tree.outcome.costs)
+        losses = loss_of(held.target.take(rows), nodes)
         weighted = losses * (shares if held.weights is None else shares * held.weights.take(rows))
         np.add.at(sums[0], nodes, weighted)
         np.add.at(sums[1], nodes, weighted * losses)
     return sums
 
 
-def losses_of(actual: Array, predicted: Array, criterion: str, costs: Array | None) -> Array:
+def _loss_function(tree: Tree, score: str) -> Callable[[Array, Array], Array]:
+    """From rows' targets and the nodes that answer them to their losses."""
+    if score != "brier" or tree.outcome.costs is not None:
+        return lambda actual, nodes: _losses_of(actual, tree.decisions.take(nodes), score, tree.outcome.costs)
+    # Halved, so that it runs from 0 to 1 and is the familiar (p - y)² with two classes.
+    bases, width = (1 + np.einsum("ij,ij->i", tree.answers, tree.answers)) / 2, tree.outcome.n_classes
+    return lambda actual, nodes: (
+        bases.take(nodes) - tree.answers.take(nodes * width + actual.astype(np.intp)) * (actual >= 0)
+    )
+
+
+def _losses_of(actual: Array, predicted: Array, score: str, costs: Array | None) -> Array:
     if costs is not None:
         return costs[actual.astype(np.intp), predicted] * (actual >= 0)
-    if criterion == "squared_error":
+    if score == "squared_error":
         return np.square(actual - predicted)
-    if criterion == "absolute_error":
+    if score == "absolute_error":
         return abs(actual - predicted)
-    if criterion == "poisson":
+    if score == "poisson":
         predicted = np.maximum(predicted, 1e-100)
         return actual * np.log(np.where(actual > 0, actual / predicted, 1)) - actual + predicted
     return actual != predicted

@@ -12,8 +12,8 @@ class Pruner:
     def __init__(self, grower: Grower) -> None:
         self.grower = grower
 
-    def node_losses(self, tree: Tree, held: HeldOut) -> Array:
-        return node_losses(tree, held, self.grower.settings.criterion)
+    def node_losses(self, tree: Tree, held: HeldOut, score: str) -> Array:
+        return node_losses(tree, held, score)
 
     def by_estimate(self, tree: Tree) -> Pruned:
         return prune_by_estimate(tree, self.grower.weighted, self.grower.settings, self.grower.workers)

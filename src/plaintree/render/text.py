@@ -69,8 +69,12 @@ def tree_text(tree: Tree, start: int = 0, max_depth: int | None = None, max_line
                     child,
                 )
             )
-    notes = [note for note in ("" if top.is_leaf else gap_note(tree), decision_note(tree)) if note]
+    notes = tree_notes(tree, start)
     return "\n".join([*lines, "", *notes] if notes else lines)
+
+
+def tree_notes(tree: Tree, start: int = 0) -> list[str]:
+    return [note for note in ("" if tree.is_leaf[start] else gap_note(tree), decision_note(tree)) if note]
 
 
 def is_cut_short(tree: Tree, max_lines: int) -> bool:

@@ -40,6 +40,7 @@ _SUBTREE_SETTINGS = (
     "cp",
     "cv_folds",
     "cv_rule",
+    "cv_score",
     "pruning_fraction",
     "random_state",
 )
@@ -89,7 +90,15 @@ def force_split(
 
 
 def _edited(model: Model, tree: Tree, sentence: str) -> Model:
-    return replace(model, tree=tree, pruning_table=None, history=(*model.history, sentence), is_edited=True)
+    return replace(
+        model,
+        tree=tree,
+        pruning_table=None,
+        sizes=None,
+        notices=(),
+        history=(*model.history, sentence),
+        is_edited=True,
+    )
 
 
 def _constrained(tree: Tree, data: TrainingSet) -> Tree:
@@ -103,7 +112,7 @@ def _recounted(tree: Tree, data: TrainingSet, settings: Settings) -> Tree:
     fresh.nodes["chosen_by"][is_changed & ~fresh.is_leaf & (fresh.nodes["chosen_by"] != FORCED)] = (
         ON_OTHER_ROWS
     )
-    if settings.algorithm != "auto":
+    if settings.algorithm != "auto" or tree.estimates is None:
         return fresh
     # A search's answers rest on more than the counts, so they stay where those have not changed.
     return replace(
@@ -147,13 +156,13 @@ def _grow_below(
             "min_impurity_decrease": settings.min_impurity_decrease * scale,
             "min_weight_fraction_leaf": min(settings.min_weight_fraction_leaf * scale, 0.5),
             "ccp_alpha": None
-            if {"pruning", "cp", "cv_rule", "cv_folds"} & set(changes)
+            if {"pruning", "cp", "cv_rule", "cv_folds", "cv_score"} & set(changes)
             else alpha and alpha * scale,
             "cp": None if {"pruning", "ccp_alpha"} & set(changes) else settings.cp,
         }
         for name in ("min_samples_split", "min_samples_leaf"):
             if isinstance(getattr(settings, name), float | np.floating):
-                own[name] = min(getattr(settings, name) * data.table.n_rows / part.table.n_rows, 1.0)
+                own[name] = min(getattr(settings, name) * data.n_counted_rows / part.n_counted_rows, 1.0)
         subtrees[node] = _grown(part, replace(settings, **own | changes))
         spare, weight_left = spare and spare - (subtrees[node].n_leaves - 1), weight_left - weight
     return _constrained(_recounted(graft(tree, subtrees), data, settings), data)
@@ -162,5 +171,5 @@ def _grow_below(
 def _grown(data: TrainingSet, settings: Settings) -> Tree:
     with Workers(settings.n_jobs, data.n_cells) as workers:
         if settings.algorithm == "auto":
-            return search(data, settings, workers)[0]
+            return search(data, data.find_repeats(), settings, workers).tree
         return run_course(Grower(data, settings, workers)).model.tree

@@ -7,6 +7,7 @@ import numpy as np
 
 from plaintree.data.arrays import as_category, as_numbers
 from plaintree.data.convert import as_table
+from plaintree.data.number_texts import with_texts_read
 from plaintree.data.table import NANOSECONDS, Array, Column, Feature, Kind, Table
 from plaintree.errors import DataError
 from plaintree.kernels.layout import LEVELS, THRESHOLD
@@ -203,8 +204,14 @@ def as_feature(column: Column, feature: Feature) -> Column:
     if feature.has_levels:
         column = as_category(column).with_levels(feature.levels)._replace(is_declared=True)
     else:
-        column = _as_times(column, feature) if feature.is_time else as_numbers(column)
+        column = _as_times(column, feature) if feature.is_time else _as_numbers(column)
     return column if column.feature == feature else column._replace(feature=feature)
+
+
+def _as_numbers(column: Column) -> Column:
+    return as_numbers(
+        with_texts_read(column.without_absent_levels()) if column.feature.has_levels else column
+    )
 
 
 def _as_times(column: Column, feature: Feature) -> Column:

@@ -19,6 +19,10 @@ class Sample(NamedTuple):
     def take(self, positions: Array) -> "Sample":
         return Sample(self.rows[positions], None if self.weights is None else self.weights[positions])
 
+    def weights_at(self, rows: Array) -> Array | float:
+        """Of these table rows, in a sample whose own are ascending."""
+        return 1.0 if self.weights is None else self.weights[self.rows.searchsorted(rows)]
+
     @classmethod
     def of_all(cls, data: TrainingSet) -> "Sample":
         return cls(np.arange(data.table.n_rows), data.weights)
@@ -44,7 +48,7 @@ def samples_of(
     # Small integers, because NumPy sorts those in linear time.
     ranks = (is_wanted.cumsum() - 1)[reached].astype(np.min_scalar_type(len(wanted)))
     pieces = np.split(ranks.argsort(kind="stable"), np.bincount(ranks, minlength=len(wanted)).cumsum()[:-1])
-    weights = shares if data.weights is None else shares * data.weights[rows]
+    weights = shares * root.weights_at(rows)
     is_weighted = data.weights is not None or (shares < 1).any()
     return {
         node: Sample(rows[piece], weights[piece] if is_weighted else None)

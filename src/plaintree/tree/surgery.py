@@ -37,20 +37,3 @@ def graft(tree: Tree, subtrees: Mapping[int, Tree]) -> Tree:
     stand_ins = np.arange(whole.n_nodes)
     stand_ins[list(subtrees)] = starts[1:]
     return whole.renumbered(stand_ins)[0]
-
-
-def resplit(tree: Tree, stumps: Mapping[int, tuple[Tree, bool]], raised: Mapping[int, int]) -> Tree:
-    """Give some binary nodes their stumps' tests, with their subtrees swapped or not.
-
-    Others give way to the child that `raised` names. None of all these nodes may be above another.
-    """
-    whole, starts = side_by_side([tree, *(stump for stump, _ in stumps.values())])
-    stand_ins = np.arange(whole.n_nodes)
-    for (node, (_, swaps)), start in zip(stumps.items(), starts[1:], strict=True):
-        for name in ("first_test", "n_tests", "gap_child", "saw_gaps", "gain", "chosen_by"):
-            whole.nodes[name][node] = whole.nodes[name][start]
-        first = tree.first_child[node]
-        if swaps:
-            stand_ins[[first, first + 1]] = first + 1, first
-    stand_ins[list(raised)] = list(raised.values())
-    return whole.renumbered(stand_ins)[0]

@@ -35,7 +35,7 @@ class Tree:
     tests: Array
     levels: Array
     is_named: bool = True  # If not, columns match by position.
-    is_weighted: bool = False
+    is_weighted: bool = False  # Whether its weights are anything but counts of rows.
     has_surrogates: bool = False
     estimates: Array | None = None  # By node: answers that are not simply those of its training rows.
 
@@ -70,7 +70,8 @@ class Tree:
     def router(self) -> "Router":
         from plaintree.tree.router import Router
 
-        return Router(self)
+        # A copy, or the two would hold each other, and their memory would wait for the garbage collector.
+        return Router(replace(self))
 
     @property
     def n_nodes(self) -> int:
@@ -91,6 +92,18 @@ class Tree:
     @property
     def n_leaves(self) -> int:
         return int(np.count_nonzero(self.is_leaf))
+
+    @property
+    def has_counts(self) -> bool:
+        """Whether a training row could stand for several."""
+        return not self.is_weighted and self.nodes["weight"][0] > self.nodes["n_rows"][0] + 0.5
+
+    @cached_property
+    def n_rows(self) -> Array:
+        """By node: the rows that reach it, whole or in part. One with a count stands for so many."""
+        return (
+            np.ceil(self.nodes["weight"] - 1e-6).astype(np.int64) if self.has_counts else self.nodes["n_rows"]
+        )
 
     @cached_property
     def parents(self) -> Array:
@@ -193,9 +206,12 @@ class Tree:
 
     def cut(self, new_leaves: Array) -> "Tree":
         """The tree with these nodes (a mask or numbers) made leaves."""
+        return self.cut_with_numbers(new_leaves)[0]
+
+    def cut_with_numbers(self, new_leaves: Array) -> tuple["Tree", Array]:
         nodes = self.nodes.copy()
         nodes["n_children"][new_leaves] = 0
-        return replace(self, nodes=nodes).renumbered()[0]
+        return replace(self, nodes=nodes).renumbered()
 
     def renumbered(self, stand_ins: Array | None = None) -> tuple["Tree", Array]:
         """Keep what can be reached from the root, in the standard order. Also returns the old numbers."""

@@ -41,7 +41,7 @@ class OneOf(Condition):
     """The value is one of `levels`. Ordered levels that an ancestor has ruled out are not listed."""
 
     levels: tuple[Level, ...] = ()
-    is_rest: bool = False  # Whether these are just the many levels that no training row here had.
+    is_rest: bool = False  # Whether these are just the many levels that no sibling names.
 
 
 @dataclass(frozen=True)
@@ -93,8 +93,8 @@ class Node:
 
     @property
     def n_rows(self) -> int:
-        """The training rows that reach the node, whole or in part."""
-        return self._field("n_rows")
+        """The training rows that reach the node, whole or in part. One with a count stands for so many."""
+        return self.tree.n_rows.item(self.id)
 
     @property
     def weight(self) -> float:

@@ -37,32 +37,34 @@ def decision_text(node: Node) -> str:
         return f"{value_text(node)} ({size_text(node)}, {share} of all, {own}± {number_text(node.spread, 3)})"
     if node.confidence is None:
         return f"{label_text(node.prediction)} (no rows, so as its parent)"
-    evidence = f"{size_text(node)}, {percent_text(node.confidence)}"
-    if node.tree.estimates is not None:
-        evidence += f"; expected {percent_text(node.probabilities[node.tree.decisions[node.id]])}"
-    return f"{label_text(node.prediction)} ({evidence})"
+    return f"{label_text(node.prediction)} ({', '.join(evidence_texts(node))})"
+
+
+def evidence_texts(node: Node) -> tuple[str, str]:
+    """For a class: its one probability and its real count. Mostly the first is just the second's share."""
+    tree, decision = node.tree, node.tree.decisions[node.id]
+    if tree.estimates is None:
+        return size_text(node), percent_text(node.confidence or 0)
+    own = number_text(tree.values[node.id, decision], 3)
+    count = f"{own} of {size_text(node)}"
+    if tree.is_weighted:
+        count = f"weight {own} of {number_text(node.weight, 3)} in {count_text(node.n_rows, 'row')}"
+    return f"probability {percent_text(tree.answers[node.id, decision])}", count
 
 
 def decision_note(tree: Tree) -> str:
     """How a leaf's decision follows from its figures, where it is not simply its commonest class."""
-    classes, costs, notes = tree.outcome.classes, tree.outcome.costs, []
-    if classes is not None and tree.estimates is not None:
-        notes.append(
-            'A leaf gives the share of its rows with its class, and the share "expected" of new rows.'
-        )
-    if classes is not None and costs is not None:
-        regrets = (costs - costs.diagonal()[:, None]).sum(axis=1)
-        if len(classes) == 2 and regrets.min() > 0:
-            dearer = int(regrets.argmax())
-            word = "at least" if tree.outcome.tie_order[0] == dearer else "above"
-            threshold = f"{number_text(100 * regrets[1 - dearer] / regrets.sum())}%"
-            notes.append(
-                f"By the costs, the decision is {label_text(classes[dearer])} "
-                f"where its probability is {word} {threshold}."
-            )
-        else:
-            notes.append("The decision is the class with the least expected cost.")
-    return "\n".join(notes)
+    classes, costs = tree.outcome.classes, tree.outcome.costs
+    if classes is None or costs is None:
+        return ""
+    regrets = (costs - costs.diagonal()[:, None]).sum(axis=1)
+    if len(classes) != 2 or regrets.min() <= 0:
+        return "The decision is the class with the least expected cost."
+    dearer = int(regrets.argmax())
+    word = "at least" if tree.outcome.tie_order[0] == dearer else "above"
+    threshold = f"{number_text(100 * regrets[1 - dearer] / regrets.sum())}%"
+    label = label_text(classes[dearer])
+    return f"By the costs, the decision is {label} where its probability is {word} {threshold}."
 
 
 def states_gaps(node: Node) -> bool:
@@ -73,13 +75,14 @@ def states_gaps(node: Node) -> bool:
 
 
 def gap_note(tree: Tree) -> str:
-    gap = "A missing value" + (", or a level that no branch names," if len(tree.levels) else "")
+    gap = f"A missing {'or unlisted ' if len(tree.levels) else ''}value"
     if tree.root.blends:
         return f"{gap} follows every branch, in proportion to their rows."
-    larger = f"the branch with the most {'weight' if tree.is_weighted else 'rows'} (the first, on a tie)"
+    largest = "heaviest" if tree.is_weighted else "largest"
     if tree.has_surrogates:
-        return f'{gap} goes by the first usable test in braces, then by "or missing", then to {larger}.'
-    return f'{gap} follows the branch that says "missing", or else {larger}.'
+        last = f'then by "or missing", then to the {largest} branch'
+        return f"{gap} goes by the first usable test in braces, {last}."
+    return f'{gap} follows the branch that says "missing", or else the {largest}.'
 
 
 def surrogates_text(node: Node, max_levels: int | None = None) -> str:

@@ -67,12 +67,17 @@ def condition_text(condition: Condition, with_gaps: bool = False, max_levels: in
     if isinstance(condition, Known):
         text += " is not missing"
     elif isinstance(condition, OneOf):
-        is_rest = condition.is_rest and max_levels is not None
         text += (
             " = any other level"
-            if is_rest
+            if condition.is_rest
             else f" = {levels_text(condition.levels, max_levels) or 'nothing'}"
         )
+    elif (
+        isinstance(condition, Interval)
+        and feature.starts_at_zero
+        and (condition.above, condition.up_to) == (None, 0)
+    ):
+        text += " = 0"
     elif isinstance(condition, Interval):
         if condition.above is not None:
             above = bound_text(condition.above, feature)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from plaintree.tree.view import Node
-from plaintree.wording.nodes import size_text, states_gaps, surrogates_text, value_text
+from plaintree.wording.nodes import evidence_texts, size_text, states_gaps, surrogates_text, value_text
 from plaintree.wording.phrases import condition_text, label_text, number_text, percent_text, printable
 
 MAX_LEVELS = 45  # A longer list ends with a count of the rest.
@@ -41,10 +41,10 @@ def decision_card(node: Node) -> Card:
     decision = label_text(node.prediction)
     if node.confidence is None:
         return Card(decision, ("no rows, so as its parent",))
+    if tree.estimates is not None:
+        return Card(decision, evidence_texts(node))
     share, size = percent_text(node.confidence), size_text(node)
     details = [f"{share} by weight", size] if tree.is_weighted else [f"{share} of {size}"]
-    if tree.estimates is not None:
-        details.append(f"expected {percent_text(tree.answers[node.id, tree.decisions[node.id]])}")
     return Card(decision, tuple(details))
 
 

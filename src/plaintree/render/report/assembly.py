@@ -12,7 +12,7 @@ import numpy as np
 from plaintree.data.labelled import Labelled
 from plaintree.data.training import TrainingSet
 from plaintree.errors import SettingError
-from plaintree.evaluation import score
+from plaintree.evaluation import Trials
 from plaintree.explain.rules import rules_of
 from plaintree.explain.steps import FEW_ROWS, FEW_TRIALS, work_out
 from plaintree.explain.training_rows import as_training_set, grown_on
@@ -30,7 +30,7 @@ from plaintree.render.report.rivals import rivals_by_node, score_name
 from plaintree.render.report.scores import score_figures
 from plaintree.render.report.sizes import sizes_of
 from plaintree.render.report.summary import importances_of, summary_of
-from plaintree.render.report.trials import Trials, trials_of
+from plaintree.render.report.trials import trials_of
 from plaintree.tree.samples import Sample, samples_of
 from plaintree.tree.tree import Tree
 from plaintree.wording.phrases import percent_text, printable
@@ -76,11 +76,11 @@ def make_report(
     if test is None:
         trials = trials_of(model, data, folds, pruning_data, progress)
     else:
-        trials = Trials("a separate test set", [(tree, test)])
-    evaluation = trials and score(trials.pairs, trials.method)
+        trials = Trials("a separate test set", [(model, test)])
+    evaluation = trials and trials.scored()
     sizes, summary = sizes_of(model, trials), summary_of(model, evaluation)
     palette = palette_of(sizes.tree)
-    curve, slider_steps = curve_of(sizes, criterion)
+    curve, slider_steps = curve_of(sizes)
     rivals = rivals_by_node(model, sizes.tree, data, rare)
     distributions = Distributions(training, _samples(sizes.tree, training, steps), palette)
     figures = node_figures(sizes, palette, distributions, rivals)

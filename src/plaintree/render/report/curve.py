@@ -11,6 +11,8 @@ from plaintree.render.report.sizes import Sizes
 from plaintree.wording.phrases import count_text, number_text
 
 _ERROR_NAMES = {
+    "error": "error",
+    "brier": "Brier score",
     "squared_error": "mean squared error",
     "absolute_error": "mean absolute error",
     "poisson": "Poisson loss",
@@ -28,7 +30,7 @@ class Curve(NamedTuple):
     y_ticks: list[tuple[float, str]]
 
 
-def curve_of(sizes: Sizes, criterion: str) -> tuple[Curve | None, list[dict[str, Any]]]:
+def curve_of(sizes: Sizes) -> tuple[Curve | None, list[dict[str, Any]]]:
     """The chart, if there is something to draw, and each step's words and place on it."""
     most = int(sizes.n_leaves[0])
     xs = (100 * np.log(sizes.n_leaves) / math.log(max(most, 2))).round(4).tolist()
@@ -40,7 +42,7 @@ def curve_of(sizes: Sizes, criterion: str) -> tuple[Curve | None, list[dict[str,
     errors, margins = sizes.errors, sizes.standard_errors
     if errors is None or margins is None or not np.isfinite(errors + margins).all():
         return None, steps
-    name = _ERROR_NAMES.get(criterion, "error" if sizes.tree.outcome.costs is None else "mean cost")
+    name = _ERROR_NAMES[sizes.score] if sizes.tree.outcome.costs is None else "mean cost"
     is_rate = name == "error"
     for step, error, margin in zip(steps, errors.tolist(), margins.tolist(), strict=True):
         figures = (

@@ -72,7 +72,7 @@ def _cells(rule: Rule) -> list[str]:
     else:
         decision, certainty = (
             label_text(node.prediction),
-            "–" if confidence is None else percent_text(confidence),
+            "–" if confidence is None else percent_text(rule.probability or 0),
         )
     rows = number_text(node.n_rows if node.tree.is_weighted else node.weight, 3)
     return [decision, rows, percent_text(rule.support), certainty, "–" if lift is None else f"{lift:.2f}"]

@@ -1,4 +1,4 @@
-"""The sizes that the report's slider offers: a tree's weakest-link sequence, with held-out errors."""
+"""The sizes that the report's slider offers: a tree's sequence, with held-out errors."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,12 @@ import numpy as np
 from plaintree.data.labelled import Labelled
 from plaintree.data.table import Array, match_levels
 from plaintree.data.target import as_target
+from plaintree.evaluation import Trials
 from plaintree.model import Model
 from plaintree.prune.cost_complexity import SAME_ALPHA, WeakestLinks
-from plaintree.prune.cross_validation import judge_sequence
-from plaintree.prune.held_out import HeldOut
-from plaintree.render.report.trials import Trials
+from plaintree.prune.cross_validation import judge_sequence, mean_and_error
+from plaintree.prune.held_out import HeldOut, node_losses, score_of
+from plaintree.prune.sizes import SizeSequence
 from plaintree.tree.tree import Tree
 
 # Trees larger than the model's are offered up to four times its leaves, within these bounds.
@@ -30,6 +31,7 @@ class Sizes:
     standard_errors: Array | None
     chosen: int
     method: str  # How the errors were measured.
+    score: str  # And what they are.
 
 
 def sizes_of(model: Model, trials: Trials | None) -> Sizes:
@@ -46,24 +48,51 @@ def sizes_of(model: Model, trials: Trials | None) -> Sizes:
         method = "the cross-validation that chose the size"
         if settings.class_weight is not None:
             method += ", in which rows count by their class weights"
-        return Sizes(largest, leaf_from, ids, *columns, chosen, method)
+        return Sizes(largest, leaf_from, ids, *columns, chosen, method, score_of(settings))
+    if model.sizes is not None and np.array_equal(model.sizes.tree(tree.n_leaves).nodes, tree.nodes):
+        return _searched_sizes(model, model.sizes, trials)
 
-    links = WeakestLinks(tree)
+    links, score = WeakestLinks(tree), score_of(settings, "error")
     alphas = links.steps()
     n_leaves = links.totals(np.ones(tree.n_nodes), alphas).astype(np.int64)
     # Splits that gain nothing go at alpha 0 already, so the model's own tree may need a step before that.
     n_before = int(n_leaves[0] < tree.n_leaves)
     errors = standard_errors = None
     if trials is not None:
-        held = ((trial, _held_out(trial, rows)) for trial, rows in trials.pairs)
-        judged = judge_sequence(tree, held, settings.criterion)
+        held = ((trial.tree, _held_out(trial.tree, rows)) for trial, rows in trials.pairs)
+        judged = judge_sequence(tree, held, score)
         errors, standard_errors = (
             np.append(values[:n_before], values) for values in (judged.errors, judged.standard_errors)
         )
     leaf_from = np.where(tree.is_leaf, 0, _leaf_from(links, alphas) + n_before)
     n_leaves = np.append([tree.n_leaves] * n_before, n_leaves).astype(np.int64)
     method = trials.method if trials else ""
-    return Sizes(tree, leaf_from, np.arange(tree.n_nodes), n_leaves, errors, standard_errors, 0, method)
+    return Sizes(
+        tree, leaf_from, np.arange(tree.n_nodes), n_leaves, errors, standard_errors, 0, method, score
+    )
+
+
+def _searched_sizes(model: Model, sizes: SizeSequence, trials: Trials | None) -> Sizes:
+    """Each size is judged by the trials' trees of the same size."""
+    largest, score = sizes.largest, score_of(model.settings, "brier")
+    n_leaves = np.arange(largest.n_leaves, 0, -1)
+    leaf_from, chosen = (
+        np.where(largest.is_leaf, 0, largest.n_leaves - 1 - sizes.ranks),
+        largest.n_leaves - model.tree.n_leaves,
+    )
+    is_in_model = _is_present(largest, leaf_from, chosen)
+    ids = np.where(is_in_model, is_in_model.cumsum() - 1, -1)
+    if trials is None:
+        return Sizes(largest, leaf_from, ids, n_leaves, None, None, chosen, "", score)
+    sums, weight = np.zeros((2, len(n_leaves))), 0.0
+    for trial, rows in trials.pairs:
+        own = trial.sizes or SizeSequence(trial.tree, np.arange(trial.tree.n_nodes)).renumbered()
+        held = _held_out(own.largest, rows)
+        sums += [own.totals(losses, n_leaves) for losses in node_losses(own.largest, held, score)]
+        weight += held.total_weight
+    return Sizes(
+        largest, leaf_from, ids, n_leaves, *mean_and_error(sums, weight), chosen, trials.method, score
+    )
 
 
 def _held_out(tree: Tree, rows: Labelled) -> HeldOut:

@@ -1,0 +1,160 @@
+"""Rows in an order that their values alone decide, and the rows that repeat.
+
+Folds and samples are drawn in that order. So they do not depend on the order in which the rows were given,
+nor on whether a repeated row is written out or has a count.
+"""
+
+import math
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from plaintree.data.table import NANOSECONDS, Array, Column, Table, level_text
+from plaintree.data.target import Target
+
+_BUCKET_BITS = 12  # Values are counted by their hashes, so a column has at most 2**12.
+_ROOMY = 50  # With so many possible rows for each real one, few would repeat by chance.
+_MOST_DISAGREEING = 0.1
+_LARGE_GROUP = 30
+
+
+class Fingerprint(NamedTuple):
+    """That of a table is the sum of its columns', so each part can be taken where its columns are."""
+
+    keys: Array  # By row: a hash of its values.
+    log_combinations: float  # Of the columns' distinct values.
+
+    @classmethod
+    def total(cls, parts: Iterable["Fingerprint"]) -> "Fingerprint":
+        keys: Array | int = 0
+        logs = []
+        for part in parts:
+            keys += part.keys
+            logs.append(part.log_combinations)
+        return cls(np.asarray(keys), round(math.fsum(logs), 9))
+
+    def is_roomy(self, n_rows: int) -> bool:
+        return self.log_combinations > math.log(_ROOMY * n_rows)
+
+
+def fingerprint_of(table: Table) -> Fingerprint:
+    return Fingerprint.total(map(column_fingerprint, table.columns, range(len(table.columns))))
+
+
+def column_fingerprint(column: Column, position: int) -> Fingerprint:
+    keys = _bits_of(column) + np.uint64((position + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        keys ^= keys >> 31
+        keys *= factor
+    is_taken = np.zeros(1 << _BUCKET_BITS, bool)
+    is_taken[(keys >> (64 - _BUCKET_BITS)).view(np.int64)] = True
+    return Fingerprint(keys ^ (keys >> 29), math.log(np.count_nonzero(is_taken) or 1))
+
+
+def _bits_of(column: Column) -> Array:
+    """The same for equal values, whatever their width, their unit or the order of their levels."""
+    values = column.values
+    if column.feature.has_levels:
+        texts = [level_text(level).encode(errors="replace") for level in column.feature.levels]
+        by_level = [zlib.crc32(text) << 32 | zlib.crc32(text[::-1] + b".") for text in texts]
+        return np.array([*by_level, 0], np.uint64)[values]
+    if values.dtype.kind == "f":
+        bits = np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # Adding 0 turns -0.0 into 0.0.
+    elif values.dtype.kind == "M":
+        bits = values.view(np.uint64) * np.uint64(NANOSECONDS[np.datetime_data(values.dtype)[0]])
+    else:
+        bits = (values % (2**64 - 59) if values.dtype.hasobject else values).astype(np.uint64)
+    bits[column.is_missing()] = 0x7FF8 << 48
+    return bits
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """A table's rows in groups that agree in every column and in the target."""
+
+    order: Array  # The table's rows, group after group.
+    starts: Array  # Where each group begins in `order`.
+    counts: Array  # By position in `order`: how many rows that one stands for.
+    labels: Array  # By group: the class number, or 0 in regression.
+    # Whether the repeats are copies of one observation, rather than cases that agree by chance.
+    are_copies: bool
+
+    @classmethod
+    def of(
+        cls,
+        fingerprint: Fingerprint,
+        target: Target,
+        weights: Array | None,
+        counts: Array | None,
+    ) -> "Repeats":
+        order = fingerprint.keys.argsort()
+        keys = fingerprint.keys[order]
+        is_new_case = np.append(True, keys[1:] != keys[:-1])
+        tied = np.flatnonzero(~(is_new_case & np.append(is_new_case[1:], True)))
+        rows = order[tied]
+        order[tied] = rows[
+            np.lexsort([*([] if weights is None else [weights[rows]]), target.values[rows], keys[tied]])
+        ]
+        values = target.values[order]
+        starts = np.flatnonzero(is_new_case | np.append(True, values[1:] != values[:-1]))
+        counts = np.ones(len(order), np.int64) if counts is None else counts[order].astype(np.int64)
+        # A copy has its original's target. Cases that only happen to agree often have not.
+        cases = np.flatnonzero(is_new_case)
+        surplus = np.add.reduceat(counts, cases) - 1
+        is_mixed = np.diff(starts.searchsorted(cases), append=len(starts)) > 1
+        are_copies = fingerprint.is_roomy(len(cases)) and bool(
+            surplus[is_mixed].sum() < _MOST_DISAGREEING * surplus.sum()
+        )
+        labels = (
+            values[starts].astype(np.intp) if target.outcome.n_classes else np.zeros(len(starts), np.intp)
+        )
+        return cls(order, starts, counts, labels, are_copies)
+
+    @cached_property
+    def sizes(self) -> Array:
+        """By group: how many rows it stands for."""
+        return np.add.reduceat(self.counts, self.starts)
+
+    @property
+    def n_observations(self) -> int:
+        return len(self.starts) if self.are_copies else int(self.sizes.sum())
+
+    def deal(self, shares: Sequence[float] | Array, seed: int | None) -> Iterator[Array]:
+        """For each part in turn, how many of each group's rows it gets. The parts have these shares.
+
+        Rows are shuffled and dealt out evenly within each class, a row and its copies as one. A large
+        group's share is drawn at once. It is not even, or each fold would be a replica of the others.
+        """
+        random = np.random.default_rng(seed or 0)
+        n_groups, unit = len(self.starts), self.sizes if self.are_copies else 1
+        is_large = (self.sizes > _LARGE_GROUP) & (not self.are_copies)
+        left = random.permutation(
+            np.arange(n_groups).repeat(np.where(is_large, 0, self.sizes // np.maximum(unit, 1)))
+        )
+        labels = self.labels[left]
+        left = left[labels.astype(np.min_scalar_type(labels.max(initial=0))).argsort(kind="stable")]
+        draws, share_left = random.multinomial(self.sizes[is_large], shares), 1.0
+        for part, share in enumerate(shares):
+            rate = 1.0 if part == len(shares) - 1 else share / share_left
+            is_taken = np.diff(np.ceil(np.arange(len(left) + 1) * rate - 1e-6)) > 0
+            taken = np.bincount(left[is_taken], minlength=n_groups) * unit
+            taken[is_large] = draws[:, part]
+            left, share_left = left[~is_taken], share_left - share
+            yield taken
+
+    def parts(self, shares: Sequence[float] | Array, seed: int | None) -> Iterator[Array]:
+        """As `deal`, but by table row: how much of the row's count each part gets."""
+        lengths = np.diff(self.starts, append=len(self.order))
+        # A group's rows lie end to end, and each part takes the next stretch of them.
+        begins = self.counts.cumsum() - self.counts
+        begins -= begins[self.starts].repeat(lengths)
+        for taken in self.deal(shares, seed):
+            stretch = taken.repeat(lengths)
+            part = np.empty(len(self.order), np.int64)
+            part[self.order] = (stretch - begins).clip(0, self.counts) - (-begins).clip(0, self.counts)
+            begins -= stretch
+            yield part

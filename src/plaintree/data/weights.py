@@ -1,0 +1,40 @@
+"""What the rows' weights mean: counts of repeated rows, or only how much each row matters."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from plaintree.data.arrays import EXACT_FLOATS
+from plaintree.data.repeats import Fingerprint, Repeats
+from plaintree.data.table import Array
+from plaintree.data.target import Target
+
+_SMALL_COUNT = 10
+_SHARE_OF_ONES = 0.1
+
+
+def are_whole(weights: Array) -> bool:
+    return bool(weights.sum() < EXACT_FLOATS and not (weights % 1).any())
+
+
+def kind_of_weights(
+    weights: Array, asked: str, target: Target, fingerprint: Callable[[], Fingerprint]
+) -> str:
+    """Whole numbers are counts if they are small or often 1, or if the table is one of frequencies."""
+    if asked != "auto":
+        return asked
+    if not are_whole(weights):
+        return "relative"
+    positive = weights[weights > 0]
+    if positive.sum() <= _SMALL_COUNT * len(positive) or (positive == 1).mean() >= _SHARE_OF_ONES:
+        return "count"
+    # A table of frequencies has few possible rows and lists each once. A survey's rows would be more
+    # varied, or else some would repeat more often than others.
+    whole = fingerprint()
+    listings = Repeats.of(whole, target, None, None).sizes
+    return "count" if not whole.is_roomy(len(listings)) and listings.min() == listings.max() else "relative"
+
+
+def averaging_one(weights: Array) -> Array:
+    weights = weights / weights.max()
+    return np.maximum(weights / np.sort(weights).mean(), 1e-100)  # Sorted, so that their order cannot matter.

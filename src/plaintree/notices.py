@@ -1,0 +1,109 @@
+"""What a user should know about a fit: how the input was taken, and what looks too good to be true."""
+
+import logging
+from collections import deque
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plaintree.data.identifiers import why_identifier
+from plaintree.data.repeats import Repeats
+from plaintree.data.table import Kind, Table
+from plaintree.data.training import TrainingSet
+from plaintree.settings import Settings
+from plaintree.tree.tree import Tree
+from plaintree.tree.view import Node
+
+_TELLING_ROWS = 50  # In fewer, one column may well decide every row.
+# What a column that gives the target away leaves: of the mistakes with two classes, or else of the impurity.
+_MISTAKES_LEFT, _IMPURITY_LEFT = 0.08, 0.03
+_ROWS_PER_SPLIT = 10  # With more splits, any column of distinct values would leave as little.
+_NOTABLE_COPIES = 0.05
+_TOP_NODES, _MOST_NODES = 7, 500
+
+_log = logging.getLogger("plaintree")
+
+
+class Notice(NamedTuple):
+    text: str
+    level: int = logging.WARNING  # A lower one shows on the command line, but not in Python.
+    is_leak: bool = False
+
+
+def report_notices(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        _log.log(notice.level, "%s", notice.text)
+
+
+def weights_notices(kind: str | None, weights: Any, settings: Settings) -> list[Notice]:
+    """Only a choice that scales the weights down can surprise, so only that is a warning."""
+    if kind is None or settings.weight_kind != "auto":
+        return []
+    other = "relative" if kind == "count" else "count"
+    text = f"{weights_text(kind)} If that is wrong, set the weight kind to {other}."
+    is_scaled_down = kind == "relative" and np.array(weights, np.float64).mean() > 1.01
+    return [Notice(text, logging.WARNING if is_scaled_down else logging.INFO)]
+
+
+def weights_text(kind: str) -> str:
+    meaning = "counts of rows" if kind == "count" else "relative, and scaled to average 1"
+    return f"The weights are taken as {meaning}."
+
+
+def numbers_notices(given: Table, data: TrainingSet) -> list[Notice]:
+    return [
+        Notice(f"{old.name!r} holds numbers as text, and is read as numbers. Or set categorical_features.")
+        for old, new in zip(given.columns, data.table.columns, strict=True)
+        if old.feature.kind == Kind.CATEGORY and new.feature.kind == Kind.NUMBER
+    ]
+
+
+def copies_notices(repeats: Repeats) -> list[Notice]:
+    n_rows = len(repeats.order)
+    n_copies = n_rows - len(repeats.starts)
+    if not repeats.are_copies or n_copies < _NOTABLE_COPIES * n_rows:
+        return []
+    return [Notice(f"{n_copies:,} of {n_rows:,} rows are copies of others. Each shares its original's fold.")]
+
+
+def leak_notices(tree: Tree, data: TrainingSet) -> list[Notice]:
+    """For identifiers at the top of the tree, and for a column that decides nearly every row alone."""
+    if tree.root.is_leaf or len(tree.features) == 1:
+        return []
+    splits = np.flatnonzero(~tree.is_leaf[:_TOP_NODES])
+    notices = []
+    for index in dict.fromkeys(tree.tests["column"][tree.nodes["first_test"][splits]].tolist()):
+        column = data.table.columns[index]
+        if not column.is_settled and data.counts is None and (reason := why_identifier(column)):
+            text = (
+                f"The tree splits on {column.name!r}, but {reason}. If it only names the rows, leave it out."
+            )
+            notices.append(Notice(text, is_leak=True))
+    if not notices and data.n_counted_rows >= _TELLING_ROWS and _is_given_away(tree, data.n_counted_rows):
+        name, target = tree.features[tree.tests["column"][0]].name, tree.outcome.name
+        text = f"{name!r} alone all but gives {target!r} away. If it is not known beforehand, leave it out."
+        notices.append(Notice(text, is_leak=True))
+    return notices
+
+
+def _is_given_away(tree: Tree, n_rows: int) -> bool:
+    """By the top of the tree, for as long as that asks about the root's column."""
+
+    def loss_of(node: Node) -> float:
+        weights = node.class_weights
+        return (
+            float(weights.min()) if weights is not None and len(weights) == 2 else node.weight * node.impurity
+        )
+
+    root = tree.root
+    allowed = loss_of(root) * (_MISTAKES_LEFT if tree.outcome.n_classes == 2 else _IMPURITY_LEFT)
+    waiting, n_nodes = deque([root]), 1
+    while waiting and allowed >= 0:
+        node = waiting.popleft()
+        if node.column == root.column and n_nodes < min(2 * n_rows // _ROWS_PER_SPLIT, _MOST_NODES):
+            waiting += node.children
+            n_nodes += len(node.children)
+        else:
+            allowed -= loss_of(node)
+    return allowed >= 0
