@@ -34,6 +34,7 @@ from plaintree.tree.tree import Tree
 from plaintree.workers import Progress, Workers
 
 _FEW_LEVELS = 8
+_SEARCH_CELLS = 400_000  # What the search works on beside the table's own.
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +138,7 @@ def _learn_by_search(data: TrainingSet, settings: Settings, progress: Progress |
         if not settings.is_classification:
             check_prunable_range(data.target.values)
         repeats = data.find_repeats()
-        with Workers(settings.n_jobs, 10 * data.n_cells, progress) as workers:
+        with Workers(settings.n_jobs, _SEARCH_CELLS + 10 * data.n_cells, progress) as workers:
             tree, sizes, history, left_out = search(data, repeats, settings, workers)
         notices = (*map(Notice, left_out), *copies_notices(repeats))
         return Model(

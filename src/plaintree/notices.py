@@ -19,7 +19,7 @@ _TELLING_ROWS = 50  # In fewer, one column may well decide every row.
 # What a column that gives the target away leaves: of the mistakes with two classes, or else of the impurity.
 _MISTAKES_LEFT, _IMPURITY_LEFT = 0.08, 0.03
 _ROWS_PER_SPLIT = 10  # With more splits, any column of distinct values would leave as little.
-_NOTABLE_COPIES = 0.05
+_NOTABLE_COPIES, _MANY_COPIES = 0.05, 0.25
 _TOP_NODES, _MOST_NODES = 7, 500
 
 _log = logging.getLogger("plaintree")
@@ -64,7 +64,8 @@ def copies_notices(repeats: Repeats) -> list[Notice]:
     n_copies = n_rows - len(repeats.starts)
     if not repeats.are_copies or n_copies < _NOTABLE_COPIES * n_rows:
         return []
-    return [Notice(f"{n_copies:,} of {n_rows:,} rows are copies of others. Each shares its original's fold.")]
+    text = f"{n_copies:,} of {n_rows:,} rows repeat others exactly. As copies, they share those rows' folds."
+    return [Notice(text, logging.WARNING if n_copies >= _MANY_COPIES * n_rows else logging.INFO)]
 
 
 def leak_notices(tree: Tree, data: TrainingSet) -> list[Notice]:

@@ -11,9 +11,9 @@ from plaintree.kernels.binned import IN_ORDER
 
 _EXTRA_ROWS, _EXTRA_CELLS = 12_000, 2_000_000
 _MOST_COPIES = 100
-_NEIGHBOURS = 10
+_NEIGHBOURS, _TREES = 10, 64
 _JITTER = 0.6  # As a share of the distance in rank between a row and its neighbour.
-_PAIRS = 2_000_000  # Of rows that are compared in looking for neighbours.
+_PAIRS = 1_000_000  # Of rows that are compared in looking for neighbours.
 
 
 def extra_rows(sample: Sample, leaves: Array, random: np.random.Generator) -> tuple[Array, Array]:
@@ -25,7 +25,7 @@ def extra_rows(sample: Sample, leaves: Array, random: np.random.Generator) -> tu
     bases = np.tile(np.arange(len(sample)), n_copies)
     if not n_copies:
         return sample.codes[:, :0], bases
-    neighbours = _neighbours(leaves, _NEIGHBOURS, random)
+    neighbours = _neighbours(leaves[:_TREES], _NEIGHBOURS, random)
     donors = neighbours[bases, random.integers(neighbours.shape[1], size=len(bases))]
     own, theirs = sample.codes.take(bases, axis=1), sample.codes.take(donors, axis=1)
     codes = np.where(random.random(own.shape, np.float32) < 0.5, theirs, own)

@@ -17,10 +17,12 @@ from plaintree.kernels.binned import (
     BinnedScratch,
     grow_binned,
     route_binned,
+    shrink_binned,
 )
 from plaintree.kernels.layout import SUMS, WEIGHT
 
 _STEPS = 1e9  # The search takes far too many steps to be interpreted.
+_LANES = 256
 _TYPES = list(map(type, BinnedRules()))  # The kernel is compiled for just these.
 
 
@@ -70,6 +72,15 @@ class BinnedTree:
         return np.flatnonzero(self.first_child)
 
     @property
+    def split_gains(self) -> Array:
+        merits = self.arrays.merits
+        return merits[1::2] + merits[2::2] - merits[self.splits]
+
+    @property
+    def gain(self) -> float:
+        return float(self.split_gains.sum())
+
+    @property
     def means(self) -> Array:
         return self.tallies[:, SUMS:] / np.maximum(self.tallies[:, WEIGHT, None], 1e-300)
 
@@ -81,8 +92,13 @@ class BinnedTree:
 
     def leaves(self, codes: Array, rows: Array, start: int = 0) -> Array:
         reached = np.full(len(rows), start, np.int32)
-        route_binned(codes, self.arrays, rows, reached, steps=_STEPS)
+        route_binned(codes, self.arrays, rows, reached, np.empty(_LANES, np.int64), steps=_STEPS)
         return reached
+
+    def shrunk(self, strengths: Array, width: int) -> Array:
+        answers = np.empty((len(self), len(strengths), width))
+        shrink_binned(self.arrays, strengths, answers, steps=_STEPS)
+        return answers
 
     def cut(self, new_leaves: Array | list[int]) -> "BinnedTree":
         return self.cut_with_numbers(new_leaves)[0]
@@ -114,14 +130,18 @@ class BinnedTree:
 
 
 class BinnedGrower:
-    def __init__(self, columns: BinnedColumns, data: BinnedRows) -> None:
+    """Splits only on the `candidates`, if those are given. Each thread needs its own."""
+
+    def __init__(self, columns: BinnedColumns, data: BinnedRows, candidates: Array | None = None) -> None:
         self.columns, self.data = columns, data
+        self.candidates = np.arange(len(data.codes)) if candidates is None else candidates
         self.width = width = data.tallies.shape[1]
         self._scratch = BinnedScratch(
             bins=np.zeros((3, MAX_BINS, width)),
             tallies=np.empty((4, width)),
             keys=np.empty(MAX_BINS),
             order=np.empty(MAX_BINS, np.int64),
+            filled=np.empty(MAX_BINS + 1, np.int64),
             sides=np.empty(MAX_BINS, np.uint8),
             spare_rows=np.empty(len(data.tallies) + 1, np.int32),
             gains=np.empty(len(data.codes)),
@@ -129,7 +149,7 @@ class BinnedGrower:
 
     @property
     def root_gains(self) -> Array:
-        """By column, in the last tree whose root was searched."""
+        """By column, in the last tree that rated them."""
         return self._scratch.gains
 
     def grow(
@@ -152,9 +172,9 @@ class BinnedGrower:
         )
         if given:
             arrays.nodes[:n_given], arrays.sides[:n_given] = given.arrays.nodes, given.arrays.sides
-        else:
-            self._scratch.gains.fill(-np.inf)
-        candidates = np.arange(len(self.data.codes)) if columns is None else columns
+        if rules.rates_columns:
+            self._scratch.gains.fill(0)
+        candidates = self.candidates.copy() if columns is None else columns
         size = grow_binned(
             rules, self.columns, self.data, rows, candidates, arrays, self._scratch, n_given, steps=_STEPS
         )

@@ -11,18 +11,18 @@ import numpy as np
 from plaintree.auto.binned_tree import BinnedGrower, BinnedTree
 from plaintree.auto.bins import with_edge
 from plaintree.auto.objective import Objective, real_rows
-from plaintree.auto.sample import Sample
+from plaintree.auto.sample import Sample, squared_error
 from plaintree.auto.student import Student
 from plaintree.data.table import Array
 from plaintree.kernels.binned import IN_ORDER, BinnedRules
-from plaintree.kernels.layout import ROWS, SUMS, WEIGHT
+from plaintree.kernels.layout import ROWS
 from plaintree.workers import Workers
 
 _LOOKAHEAD_ROWS = 2000
 _LOOKAHEAD_COLUMNS = 200  # The work grows with the square of their number.
 _LEAD = 1.5  # How many times the greedy two levels' gain a lookahead must reach.
 _LEAST_GAIN = 0.1  # As a share of the root's squared error.
-_SHARP = 0.5  # A table has sharp boundaries only if a small tree leaves less of that error.
+_SHARP = 0.5  # A table has sharp boundaries only if a small tree removes more of that error.
 _ROWS_PER_LEAF, _MOST_LEAVES = 15, 64
 _TELLING_ROWS = 5  # A leaf with fewer can be pure by chance.
 _ROUNDS = 3
@@ -43,14 +43,11 @@ def fit_directly(sample: Sample, rules: BinnedRules, max_leaves: int | None, wor
     looks_ahead = rules.max_depth > 1 and (max_leaves or 4) > 3 and len(sample.bins) <= _LOOKAHEAD_COLUMNS
     for turn in range(_ROUNDS):
         data = real_rows(sample)
-        # The squared error of the root is this, less its merit.
-        squares = float((np.square(data.tallies[:, SUMS:]).sum(axis=1) / data.tallies[:, WEIGHT]).sum())
-        whole = squares - np.square(data.tallies[:, SUMS:].sum(axis=0)).sum() / data.tallies[:, WEIGHT].sum()
+        whole = squared_error(data.tallies)
         student = Student(sample.columns, data, Objective(rules, whole * 4 / min(sample.n_effective, 4000)))
         first = _look_ahead(student.grower, rules) if looks_ahead else None
         tree, looks_ahead = student.greedy(first), first is not None
-        is_sharp = squares - tree.arrays.merits[tree.first_child == 0].sum() < _SHARP * whole
-        is_sharp &= tree.n_leaves <= most_leaves
+        is_sharp = tree.gain > _SHARP * whole and tree.n_leaves <= most_leaves
         if first is not None or is_sharp:
             tree = student.with_rivals_tried(tree, workers, n_columns=0)
         if first is not None:
@@ -77,18 +74,14 @@ def _look_ahead(grower: BinnedGrower, rules: BinnedRules) -> BinnedTree | None:
     tallies, rules = grower.data.tallies, rules._replace(max_depth=2)
     rows = np.arange(0, len(tallies), 1 + (len(tallies) - 1) // _LOOKAHEAD_ROWS, dtype=np.int32)
 
-    def gain_of(tree: BinnedTree) -> float:
-        is_allowed = tree.tallies[:, ROWS].min() >= rules.min_rows
-        return float(tree.arrays.merits[tree.first_child == 0].sum() - tree.arrays.merits[0]) * is_allowed
-
     greedy = grower.grow(rules, rows.copy())
-    squares = (np.square(tallies[rows, SUMS:]).sum(axis=1) / tallies[rows, WEIGHT]).sum()
-    best, most = None, max(_LEAD * gain_of(greedy), _LEAST_GAIN * (squares - greedy.arrays.merits[0]))
+    best, most = None, max(_LEAD * greedy.gain, _LEAST_GAIN * squared_error(tallies[rows]))
     for column in np.flatnonzero(grower.columns.directions == 0).tolist():
         below = np.bincount(grower.data.codes[column].take(rows)).cumsum()
         stump = BinnedTree.stump(column, int(abs(below - len(rows) / 2).argmin()))
-        if (gain := gain_of(grower.grow(rules, rows.copy(), stump))) > most:
-            best, most = stump, gain
+        tree = grower.grow(rules, rows.copy(), stump)
+        if tree.gain > most and tree.tallies[:, ROWS].min() >= rules.min_rows:
+            best, most = stump, tree.gain
     return best
 
 

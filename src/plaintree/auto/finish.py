@@ -17,12 +17,18 @@ from plaintree.prune.sizes import SizeSequence
 from plaintree.settings import Settings
 from plaintree.tree.tree import Tree
 
-_TEACHER_ROWS = 40  # In a node's probabilities, the teacher's count as so many rows,
+_TEACHER_ROWS = 35  # In a node's probabilities, the teacher's count as so many rows in pure noise,
 _ROOT_ROWS = 0.25  # and the root's as so many, which leaves no class quite impossible.
 
 
 def finished(
-    binned: BinnedTree, ranks: Array, sample: Sample, data: TrainingSet, repeats: Repeats, min_rows: int
+    binned: BinnedTree,
+    ranks: Array,
+    sample: Sample,
+    data: TrainingSet,
+    repeats: Repeats,
+    min_rows: int,
+    noise: float,
 ) -> SizeSequence:
     """`ranks` give the order of the splits, and -1 for those to drop."""
     kept, numbers = binned.cut_with_numbers(ranks < 0)
@@ -47,7 +53,7 @@ def finished(
     tree = _with_zeros_marked(replace(tree), data)
     if sample.is_classification:
         taught = kept.means[numbers, : tree.outcome.n_classes] / sample.stakes
-        tree = replace(tree, estimates=_probabilities(tree, taught, repeats.n_observations))
+        tree = replace(tree, estimates=_probabilities(tree, taught, repeats.n_observations, noise))
     is_cut = nodes["impurity"] == 0
     if data.directions is not None:
         tree = make_monotonic(tree, data.directions)
@@ -58,14 +64,14 @@ def finished(
     return SizeSequence(tree, ranks[numbers]).without(is_cut)
 
 
-def _probabilities(tree: Tree, taught: Array, n_observations: int) -> Array:
+def _probabilities(tree: Tree, taught: Array, n_observations: int, noise: float) -> Array:
     """Each node's own shares, drawn toward the teacher's, but never so far that its decision changes.
 
     Costs put the decision in a tail, of which a few rows say little. They may choose any class that is there.
     """
     rows = (tree.nodes["weight"] * (n_observations / tree.root.weight))[:, None]
     taught = taught / np.maximum(taught.sum(axis=1, keepdims=True), 1e-300)
-    estimates = rows * tree.answers + _TEACHER_ROWS * taught + _ROOT_ROWS * tree.answers[0]
+    estimates = rows * tree.answers + _TEACHER_ROWS * noise * taught + _ROOT_ROWS * tree.answers[0]
     estimates /= estimates.sum(axis=1, keepdims=True)
     for _ in range(60):
         decisions = tree.decide(estimates)

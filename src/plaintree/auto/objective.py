@@ -15,18 +15,18 @@ from plaintree.kernels.binned import BinnedRows, BinnedRules
 from plaintree.kernels.layout import SUMS, WEIGHT
 
 # A split's price in a typical table of 1,000 observations, as a share of the root's loss.
-_PRICE, _VALUE_PRICE = 0.0018, 0.0021
+_PRICE, _VALUE_PRICE = 0.00197, 0.0021
 _PRICE_FALL, _VALUE_PRICE_FALL = 0.35, 0.5  # The power of the observations by which it falls,
 _MOST_PRICED_ROWS = 20_000  # up to here: a larger table's tree must still be read.
 _PRICE_PER_DEPTH = 0.05
 _LEAST_NOISE = 0.02
-_BRIER, _MISTAKES, _COSTS = 0.5, 2.0, 6.0  # Their weights beside the log loss's 1.
+_BRIER, _MISTAKES, _COSTS = 0.6, 2.0, 6.0  # Their weights beside the log loss's 1.
 _COST_PRICE = 4  # Costs make the whole loss larger, and each estimate noisier.
-_FEW_ROWS = 1200
-_LEAST_MISTAKES = 0.2  # A split's price is never below that of so much of one row's mistake.
+_FEW_ROWS, _AMPLE_ROWS = 1200, 10_000
+_LEAST_MISTAKES = 0.13  # A split's price is never below that of so much of one row's mistake.
 _NOISY_LEAF_ROWS = 12
-_DEPTH_PER_DOUBLING = 0.52
-_REAL_SHARE, _REAL_VALUE_SHARE = 0.5, 0.2  # Of the weight, at the most, that the real labels have.
+_DEPTH_PER_DOUBLING = 0.86
+_REAL_SHARE, _REAL_VALUE_SHARE = 0.4, 0.2  # Of the weight, at the most, that the real labels have.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,20 +66,11 @@ class Objective:
 def objective_for(sample: Sample, noise: float) -> Objective:
     """`noise` is the share of the target's variance that cannot be predicted."""
     n_rows, n_classes = sample.n_effective, max(sample.truths.shape[1], 2)
+    n_observations = sample.counts.sum()
+    leaf_rows = min(_NOISY_LEAF_ROWS * n_observations / n_rows, 0.8 * math.sqrt(n_observations / n_classes))
     limits = BinnedRules(
-        max_depth=int(min(max(_DEPTH_PER_DOUBLING * math.log2(n_rows) / max(noise, 1e-3), 3), 64)),
-        min_rows=float(
-            max(
-                1,
-                round(
-                    noise
-                    * min(
-                        _NOISY_LEAF_ROWS * sample.counts.sum() / n_rows,
-                        0.8 * math.sqrt(sample.counts.sum() / n_classes),
-                    )
-                ),
-            )
-        ),
+        max_depth=int(min(max(_DEPTH_PER_DOUBLING * math.log2(n_rows / 16) / max(noise, 1e-3), 3), 64)),
+        min_rows=max(round(noise * leaf_rows), 2),
     )
     thousands = min(n_rows, _MOST_PRICED_ROWS) / 1000
     if not sample.is_classification:
@@ -118,12 +109,11 @@ def real_rows(sample: Sample) -> BinnedRows:
 def labelled_rows(sample: Sample, codes: Array, bases: Array, answers: Array, noise: float) -> BinnedRows:
     """The sample's rows and then extra ones, labelled by the teacher's `answers`.
 
-    A real row's own label counts too: the more, the less noise there is and the fewer extra rows.
+    A real row's own label counts too: the more, the less noise and the more real rows there are.
     """
     n_copies = len(bases) / len(sample)
-    real_share = (1 - noise) * (
-        _REAL_SHARE / math.sqrt(n_copies) if sample.is_classification else _REAL_VALUE_SHARE
-    )
+    real_share = _REAL_SHARE / math.sqrt(n_copies) if sample.is_classification else _REAL_VALUE_SHARE
+    real_share = (1 - noise) * min(real_share * max(sample.n_effective / _AMPLE_ROWS, 1), 1)
     weights = sample.weights[bases] * ((1 - real_share) / n_copies)
     sums = (np.maximum(answers, 0) if sample.is_classification else answers) * weights[:, None]
     weights[: len(sample)] += real_share * sample.weights

@@ -14,7 +14,8 @@ from plaintree.kernels.binned import LEAST_WIDTH, BinnedColumns, BinnedRows
 from plaintree.kernels.layout import ROWS, SUMS, WEIGHT
 from plaintree.workers import Workers
 
-N_FOLDS = 4
+N_FOLDS = 12
+_OUTLIERS = 3  # At each end, at the most.
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 60_000, 10_000, 2_000_000
 
 
@@ -81,6 +82,14 @@ def tallies_of(counts: Array | float, weights: Array, sums: Array) -> Array:
     return tallies
 
 
+def squared_error(tallies: Array) -> float:
+    """That of these rows about their mean."""
+    sums, weights = tallies[:, SUMS:], tallies[:, WEIGHT]
+    return float(
+        (np.square(sums / weights[:, None] - sums.sum(axis=0) / weights.sum()).sum(axis=1) * weights).sum()
+    )
+
+
 def draw_sample(data: TrainingSet, repeats: Repeats, random: np.random.Generator, workers: Workers) -> Sample:
     dealt = np.array(list(repeats.deal([1 / N_FOLDS] * N_FOLDS, int(random.integers(2**31)))))
     groups, folds = dealt.T.nonzero()
@@ -104,10 +113,20 @@ def draw_sample(data: TrainingSet, repeats: Repeats, random: np.random.Generator
     if n_classes:
         truths = (labels[:, None] == np.arange(n_classes)).astype(np.float64)
     else:
-        residuals = chosen.target.values - np.average(chosen.target.values, weights=weights)
+        values = _without_far_outliers(chosen.target.values, counts)
+        residuals = values - np.average(values, weights=weights)
         truths = residuals[:, None] / (np.sqrt(np.average(np.square(residuals), weights=weights)) or 1.0)
     bins = workers.map(lambda column: bins_of(column, counts), chosen.table.columns)
     return Sample(chosen, bins, folds, counts, weights, class_weights, truths)
+
+
+def _without_far_outliers(values: Array, counts: Array) -> Array:
+    """One slip of the pen would hold nearly all the variance, and leave no split worth its price."""
+    order = values.argsort(kind="stable")
+    below = counts[order].cumsum()
+    places = below.searchsorted([_OUTLIERS + 1, below[-1] - _OUTLIERS])
+    low, high = values[order.take(places, mode="clip")]
+    return values.clip(low - (high - low), high + (high - low)) if low < high else values
 
 
 def _some_of_each_class(labels: Array, most_rows: int, random: np.random.Generator) -> Array:

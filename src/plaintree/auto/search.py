@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from plaintree.auto.augment import extra_rows
-from plaintree.auto.binned_tree import BinnedTree
+from plaintree.auto.binned_tree import BinnedGrower, BinnedTree
 from plaintree.auto.bins import has_rare_levels
 from plaintree.auto.direct import fit_directly
 from plaintree.auto.finish import finished
 from plaintree.auto.many_classes import MOST_CLASSES, cart_sizes
 from plaintree.auto.objective import Objective, labelled_rows, objective_for, real_rows
-from plaintree.auto.sample import Sample, draw_sample
+from plaintree.auto.sample import Sample, draw_sample, squared_error
 from plaintree.auto.screen import without_identifiers
 from plaintree.auto.sizing import least_costs, split_ranks
 from plaintree.auto.student import Student
@@ -28,7 +28,12 @@ from plaintree.settings import Settings
 from plaintree.tree.tree import Tree
 from plaintree.workers import Workers
 
-_LEAST_EVIDENCE = 2.0  # In standard errors.
+# In standard errors. Folds share their rows, so noise reaches 2 far more often than a normal curve says.
+_CLEAR_EVIDENCE, _SOME_EVIDENCE = 3.3, 1.0
+_FALSE_SPLITS = 0.05
+_CUTS_PER_COLUMN = 8  # Neighbouring cuts go together, so a column's many count as so many tries.
+_REAL_DEPTH = 1  # The top starts out as the real rows have it, which no seed changes.
+_MOST_COLUMNS = 30  # A small tree has room for only the teacher's best.
 _REAL_GAIN = 0.1  # The share of its price that a split must also save on the real labels.
 _SPARE_LEAVES = 32  # The sequence goes up to so many leaves, or to twice the chosen tree's.
 _SPARE_PRICE = 0.02
@@ -77,17 +82,22 @@ def _imitate(
         history.append("A first split was found by looking two levels ahead.")
     if chosen is not None:
         history.append("A small tree fits every row that it was grown on, so it was kept.")
-        objective = Objective(limits._replace(squares=1.0), 0.0)
+        objective, noise = Objective(limits._replace(squares=1.0), 0.0), 0.0
         largest = Student(sample.columns, real_rows(sample), objective).counted(chosen)
     else:
         teacher = Teacher(sample, first, random, workers)
         student = _student_of(teacher, sample, limits, random)
-        objective = student.objective
-        if teacher.evidence < _LEAST_EVIDENCE:
+        objective, noise = student.objective, teacher.noise
+        if not _has_signal(teacher, sample, objective):
             chosen = student.counted(BinnedTree.leaf())
             history.append(f"On unseen rows, {teacher} did no better than chance, so the tree has no split.")
         else:
-            chosen = _borne_out(student.fit(first, max_leaves, workers), sample, objective)
+            real = Student(
+                sample.columns,
+                real_rows(sample),
+                objective.with_rules(max_depth=min(_REAL_DEPTH, objective.rules.max_depth)),
+            )
+            chosen = _borne_out(student.fit(first or real.greedy(None), max_leaves, workers), real)
             history += _account_of(teacher, student, sample, max_leaves)
         spare = objective.with_rules(min_rows=float(max(objective.rules.min_rows, _SPARE_LEAF_ROWS)))
         student.objective = replace(spare, price=_SPARE_PRICE * objective.price)
@@ -95,7 +105,9 @@ def _imitate(
 
     ranks = split_ranks(largest, objective, chosen)
     most_leaves = min(max(_SPARE_LEAVES, 2 * chosen.n_leaves), max_leaves or math.inf)
-    sizes = finished(largest, np.where(ranks + 1 < most_leaves, ranks, -1), sample, data, repeats, min_rows)
+    sizes = finished(
+        largest, np.where(ranks + 1 < most_leaves, ranks, -1), sample, data, repeats, min_rows, noise
+    )
     if first is not None and len(largest) > 1 and largest.columns[0] == first.columns[0]:
         sizes.largest.nodes["chosen_by"][0] = BY_LOOKAHEAD * (sizes.largest.n_nodes > 1)
     return sizes.renumbered(), sizes.tree(chosen.n_leaves).n_leaves, history
@@ -114,14 +126,27 @@ def _student_of(
         max_depth=min(objective.rules.max_depth, limits.max_depth),
         min_rows=max(objective.rules.min_rows, limits.min_rows),
     )
-    return Student(sample.columns, rows, objective)
+    return Student(sample.columns, rows, objective, teacher.leading_columns(len(codes), _MOST_COLUMNS))
 
 
-def _borne_out(tree: BinnedTree, sample: Sample, objective: Objective) -> BinnedTree:
+def _has_signal(teacher: Teacher, sample: Sample, objective: Objective) -> bool:
+    """The teacher must clearly beat chance on unseen rows. If it barely does, so must one split."""
+    if not _SOME_EVIDENCE <= teacher.evidence < _CLEAR_EVIDENCE:
+        return teacher.evidence >= _CLEAR_EVIDENCE
+    grower = BinnedGrower(sample.columns, real_rows(sample))
+    stump = grower.grow(
+        BinnedRules(squares=1.0, max_depth=1, min_rows=objective.rules.min_rows), sample.all_rows
+    )
+    chi_squared = sample.n_effective * stump.gain / squared_error(grower.data.tallies)
+    return chi_squared > 2 * math.log(
+        np.minimum(sample.columns.gap_bins, _CUTS_PER_COLUMN).sum() / _FALSE_SPLITS
+    )
+
+
+def _borne_out(tree: BinnedTree, real: Student) -> BinnedTree:
     """Without the splits whose branches the real labels do not tell apart."""
-    objective = replace(objective, price=_REAL_GAIN * objective.price)
-    real = Student(sample.columns, real_rows(sample), objective).counted(tree)
-    return tree.cut(least_costs(real, objective) == objective.losses(real))
+    objective, counted = replace(real.objective, price=_REAL_GAIN * real.objective.price), real.counted(tree)
+    return tree.cut(least_costs(counted, objective) == objective.losses(counted))
 
 
 def _account_of(teacher: Teacher, student: Student, sample: Sample, max_leaves: int | None) -> list[str]:

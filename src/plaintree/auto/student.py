@@ -17,6 +17,7 @@ from plaintree.workers import Workers
 _LEAST_GAIN = 0.4  # A split that gains less than its price may still lead to ones that gain more.
 _ROUGHNESS = 0.04
 _WORTH_A_CHANGE = 0.05
+_TOP_MARGINS = (8.0, 0.5)
 
 _RIVALS, _RIVALLED_DEPTHS = 5, 5
 _REFINEMENTS = 2
@@ -24,9 +25,11 @@ _MOST_LEAVES = 1024
 
 
 class Student:
-    def __init__(self, columns: BinnedColumns, data: BinnedRows, objective: Objective) -> None:
+    def __init__(
+        self, columns: BinnedColumns, data: BinnedRows, objective: Objective, candidates: Array | None = None
+    ) -> None:
         self.columns, self.data, self.objective = columns, data, objective
-        self.grower = BinnedGrower(columns, data)
+        self.grower = BinnedGrower(columns, data, candidates)
         self.rows = np.arange(
             len(data.tallies), dtype=np.int32
         )  # By node, in the last tree that was counted.
@@ -39,7 +42,7 @@ class Student:
         if max_leaves is None:
             return self.refined(self.with_rivals_tried(tree, workers))
         # The top of a small tree is not that of a large one, so it is found at a price that keeps it small.
-        dearer = Student(self.columns, self.data, self.objective)
+        dearer = Student(self.columns, self.data, self.objective, self.grower.candidates)
         while tree.n_leaves > max_leaves + 1:
             dearer.objective = replace(dearer.objective, price=1.1 * dearer.objective.price)
             tree = pruned(tree, dearer.objective)
@@ -57,6 +60,10 @@ class Student:
     def _rules(self) -> BinnedRules:
         price = self.objective.price
         return self.objective.rules._replace(min_gain=_LEAST_GAIN * price, rough_price=_ROUGHNESS * price)
+
+    def _margin(self, depth: int) -> float:
+        """What a change must save. Readers go by the top of a tree, so that yields only to a clear gain."""
+        return self.objective.price * (_TOP_MARGINS[depth] if depth < len(_TOP_MARGINS) else _WORTH_A_CHANGE)
 
     def grown(self, given: BinnedTree | None) -> BinnedTree:
         self.rows.sort()
@@ -84,9 +91,9 @@ class Student:
         while node < len(tree) and (depth := int(tree.depths[node])) < _RIVALLED_DEPTHS:
             workers.progress("Trying other splits", depth / _RIVALLED_DEPTHS)
             if tree.first_child[node]:
-                rivals = self._rivals(tree, node, n_columns, workers)
+                rivals = self._rivals(tree, node, n_columns if node else min(n_columns, 2), workers)
                 costs = [least_costs(rival, self.objective)[0] for rival in rivals]
-                bar = least_costs(tree, self.objective)[node] - 1e-6 * self.objective.price
+                bar = least_costs(tree, self.objective)[node] - self._margin(depth)
                 if min(costs, default=bar) < bar:
                     tree = self.counted(
                         tree.graft(node, pruned(rivals[int(np.argmin(costs))], self.objective))
@@ -100,7 +107,7 @@ class Student:
         rules = self._rules._replace(max_depth=self._rules.max_depth - depth)
         one_split, stumps = rules._replace(max_depth=1, min_gain=0.0), []
         if n_columns:
-            self.grower.grow(one_split, rows.copy())
+            self.grower.grow(one_split._replace(rates_columns=True), rows.copy())
             gains = self.grower.root_gains.copy()
             gains[own_column] = 0
             best = np.argsort(-gains, kind="stable")[:n_columns]
@@ -113,13 +120,13 @@ class Student:
             stumps.append(subtree.below(twins[0]).cut([1, 2]))
 
         def grow(stump: BinnedTree) -> BinnedTree:
-            rival = BinnedGrower(self.columns, self.data).grow(
+            rival = BinnedGrower(self.columns, self.data, self.grower.candidates).grow(
                 rules, rows.copy(), stump, max_leaves=_MOST_LEAVES
             )
             rival.depths[:] += depth
             return rival
 
-        return workers.for_cells(4 * len(rows) * len(self.data.codes)).map(grow, stumps)
+        return workers.for_cells(8 * len(rows) * len(self.grower.candidates)).map(grow, stumps)
 
     def _with_splits_refined(self, tree: BinnedTree) -> BinnedTree:
         """Choose each split again, given the subtrees below it (Carreira-Perpiñán and Tavallali 2018)."""
@@ -127,7 +134,9 @@ class Student:
         if self.columns.directions.any():  # A new split could run the wrong way.
             return tree
         wishes = BinnedGrower(
-            self.columns, self.data._replace(tallies=np.zeros((len(self.rows), LEAST_WIDTH)))
+            self.columns,
+            self.data._replace(tallies=np.zeros((len(self.rows), LEAST_WIDTH))),
+            self.grower.candidates,
         )
         while node < len(tree):
             first = int(tree.first_child[node])
@@ -152,7 +161,13 @@ class Student:
         wishes.data.tallies[rows] = tallies_of(
             self.data.tallies[rows, ROWS], self.data.tallies[rows, WEIGHT], sums
         )
-        rules = BinnedRules(majority=1.0, max_depth=1, min_rows=self._rules.min_rows, rough_price=rough_price)
+        rules = BinnedRules(
+            majority=1.0,
+            max_depth=1,
+            min_rows=self._rules.min_rows,
+            rough_price=rough_price,
+            rates_columns=True,
+        )
         stump = wishes.grow(rules, rows.copy())
         if len(stump) == 1:
             return None
@@ -160,4 +175,4 @@ class Student:
         loss = float((stakes * tree.arrays.sides[node].take(self.data.codes[column].take(rows))).sum())
         loss += rough_price * self.columns.roughness[column, tree.last_low_bin(node, self.columns)]
         new_loss = sums[:, 0].sum() - stump.arrays.merits[0] - wishes.root_gains[stump.columns[0]]
-        return stump if new_loss < loss - _WORTH_A_CHANGE * self.objective.price else None
+        return stump if new_loss < loss - self._margin(int(tree.depths[node])) else None

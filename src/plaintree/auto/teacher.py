@@ -4,7 +4,6 @@ Every tree leaves out one fold, so each row also has an answer from trees that n
 """
 
 import math
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,16 +12,17 @@ from plaintree.auto.binned_tree import BinnedGrower, BinnedTree
 from plaintree.auto.sample import N_FOLDS, Sample, tallies_of
 from plaintree.data.table import Array
 from plaintree.kernels.binned import BinnedColumns, BinnedRules
-from plaintree.kernels.layout import ROWS, SUMS, WEIGHT
+from plaintree.kernels.layout import SUMS, WEIGHT
 from plaintree.workers import Workers
 
-_FOREST_CELLS = 1_200_000  # For each fold. Within these bounds, they decide how many trees it has.
-_FEWEST_TREES, _MOST_TREES = 4, 24
+_FOREST_CELLS = 400_000  # For each fold. Within these bounds, they decide how many trees it has.
+_FEWEST_TREES, _MOST_TREES = 2, 8
 _ROWS_PER_LEAF_ROW = 1000  # Leaves grow with the table, which saves time and loses nothing.
 _SHARE_OF_CUTS = 0.3  # For classes, that a tree may use in a column of many bins (after Geurts et al. 2006).
 _MANY_BINS = 12
 _SHRINKING = np.array([0.0, 3, 10, 30, 100, 1000])
 
+_BOOSTED_FOLDS = 4  # Each is several of the sample's.
 _MOST_ROUNDS, _PATIENCE = 120, 10
 _RIDGE = 5.0
 _SHARE_OF_ROWS, _SHARE_OF_COLUMNS = 0.6, 0.35
@@ -79,33 +79,24 @@ class Forest:
 
         trees, leaves = zip(*workers.map(grow, range(n_trees)), strict=True)
         self.leaves = np.array(leaves)
-        held = np.zeros((len(_SHRINKING), *sample.truths.shape))
+        held = np.zeros((len(sample), len(_SHRINKING), width))
         for fold in range(N_FOLDS):
             rows = np.flatnonzero(sample.folds == fold)
-            held[:, rows] = sum(
-                _shrunk(tree, _SHRINKING, width).take(reached[rows], axis=1)
+            held[rows] = sum(
+                tree.shrunk(_SHRINKING, width).take(reached[rows], axis=0)
                 for tree, reached in zip(trees[fold::N_FOLDS], leaves[fold::N_FOLDS], strict=True)
             ) * (N_FOLDS / n_trees)
-        best = int(np.argmin([sample.squared_errors(answers) @ sample.weights for answers in held]))
-        self.held_out_answers = held[best].copy()
-        self.members = [Member(tree, _shrunk(tree, _SHRINKING[best : best + 1], width)[0]) for tree in trees]
+        best = int(
+            np.argmin([sample.squared_errors(answers) @ sample.weights for answers in held.swapaxes(0, 1)])
+        )
+        self.held_out_answers = held[:, best].copy()
+        self.members = [Member(tree, tree.shrunk(_SHRINKING[best : best + 1], width)[:, 0]) for tree in trees]
 
     def __str__(self) -> str:
         return f"a forest of {len(self.members)} trees"
 
     def answers(self, codes: Array) -> Array:
         return _sum_of(self.members, codes) / len(self.members)
-
-
-def _shrunk(tree: BinnedTree, strengths: Array, width: int) -> Array:
-    """By strength and node: answers that follow a split as far as its rows justify (Agarwal et al. 2022)."""
-    means, parents = tree.means[:, :width], np.append(0, tree.splits.repeat(2))
-    rows = np.maximum(tree.tallies[parents, ROWS], 1)
-    steps = (means - means[parents]) * (rows / (rows + strengths[:, None]))[:, :, None]
-    steps[:, 0] = means[0]
-    for start, stop in pairwise([*(np.flatnonzero(np.diff(tree.depths)) + 1).tolist(), len(tree)]):
-        steps[:, start:stop] += steps.take(parents[start:stop], axis=1)
-    return steps
 
 
 class Boosting:
@@ -116,6 +107,7 @@ class Boosting:
     ) -> None:
         self.is_logistic = sample.is_classification
         truths, weights, all_rows = sample.truths[:, -1].copy(), sample.weights, sample.all_rows
+        folds = sample.folds % _BOOSTED_FOLDS
         mean = float(np.average(truths, weights=weights))
         self.start = math.log(mean / (1 - mean)) if self.is_logistic else mean
         rate, max_depth = (0.12, 3) if self.is_logistic else (0.2, 4)
@@ -123,12 +115,12 @@ class Boosting:
             squares=1.0,
             ridge=_RIDGE,
             max_depth=max_depth,
-            n_drawn=math.ceil(len(sample.codes) * _SHARE_OF_COLUMNS),
+            n_drawn=math.ceil(min(len(sample.codes) * _SHARE_OF_COLUMNS, 2.5 * math.sqrt(len(sample.codes)))),
             min_rows=float(min(10, 1 + len(sample) // 40)),
             rough_price=_TIE_BREAKING,
         )
-        randoms, scores = random.spawn(N_FOLDS), np.full((N_FOLDS, len(sample)), self.start)
-        trained = [all_rows[sample.folds != fold] for fold in range(N_FOLDS)]
+        randoms, scores = random.spawn(_BOOSTED_FOLDS), np.full((_BOOSTED_FOLDS, len(sample)), self.start)
+        trained = [all_rows[folds != fold] for fold in range(_BOOSTED_FOLDS)]
         growers = [
             BinnedGrower(
                 _randomised(sample.columns, 1.0, own),
@@ -150,17 +142,17 @@ class Boosting:
             return Member(tree, values[:, None])
 
         members: list[Member] = []
-        least, n_best, own_cells = math.inf, 0, sample.folds * len(sample) + all_rows
+        least, n_best, own_cells = math.inf, 0, folds * len(sample) + all_rows
         for turn in range(1, _MOST_ROUNDS + 1):
             workers.progress("Boosting", turn / _MOST_ROUNDS)
-            members += workers.map(step, range(N_FOLDS))
+            members += workers.for_cells(3 * len(sample) * rules.n_drawn).map(step, range(_BOOSTED_FOLDS))
             held = scores.take(own_cells)
             losses = np.logaddexp(0, held) - truths * held if self.is_logistic else np.square(held - truths)
             if (loss := float((losses * weights).sum())) < least:
                 least, n_best, self.held_out_answers = loss, turn, self._answers(held)
             elif turn >= n_best + _PATIENCE:
                 break
-        self.members = members[: N_FOLDS * n_best]
+        self.members = members[: _BOOSTED_FOLDS * n_best]
 
     def __str__(self) -> str:
         return f"{len(self.members)} boosted trees"
@@ -173,7 +165,7 @@ class Boosting:
         return np.hstack([1 - answers, answers]) if self.is_logistic else answers
 
     def answers(self, codes: Array) -> Array:
-        return self._answers(self.start + _sum_of(self.members, codes)[:, 0] / N_FOLDS)
+        return self._answers(self.start + _sum_of(self.members, codes)[:, 0] / _BOOSTED_FOLDS)
 
 
 class Teacher:
@@ -208,6 +200,15 @@ class Teacher:
 
     def __str__(self) -> str:
         return " and ".join(str(part) for _, part in self.parts)
+
+    def leading_columns(self, n_columns: int, count: int) -> Array:
+        """Those whose splits gain the most in its trees."""
+        importances = np.zeros(n_columns)
+        for share, part in self.parts:
+            columns = np.concatenate([tree.columns[tree.splits] for tree, _ in part.members])
+            gains = np.concatenate([tree.split_gains for tree, _ in part.members])
+            importances += share * np.bincount(columns, gains, n_columns) / (gains.sum() or 1)
+        return np.sort(np.argsort(-importances, kind="stable")[:count])
 
     def answers(self, codes: Array) -> Array:
         def average(rows: tuple[int, int]) -> Array:

@@ -55,6 +55,7 @@ class BinnedRules(NamedTuple):
     min_gain: float = 0.0
     rough_price: float = 0.0
     seed: int = 0
+    rates_columns: bool = False  # Whether to note every column's best gain, in a tree of one split.
 
 
 class BinnedArrays(NamedTuple):
@@ -71,12 +72,13 @@ class BinnedScratch(NamedTuple):
     tallies: Array
     keys: Array
     order: Array
+    filled: Array
     sides: Array
     spare_rows: Array
-    gains: Array  # By column: its best gain at the root.
+    gains: Array  # By column.
 
 
-@helper
+@inlined
 def _merit(rules: BinnedRules, tally: Array) -> float:
     weight = tally[WEIGHT]
     if weight <= 0:
@@ -84,9 +86,9 @@ def _merit(rules: BinnedRules, tally: Array) -> float:
     entropy = squares = majority = 0.0
     tilted_weight = weight + (rules.tilt - 1) * tally[SUMS]
     for index in range(SUMS, len(tally)):
-        amount = tally[index]
+        amount = tally[np.uint64(index)]
         squares += amount * amount
-        majority = max(majority, amount)
+        majority = amount if amount > majority else majority
         if rules.entropy and amount > 1e-12 * weight:
             tilted = amount * rules.tilt if index == SUMS else amount
             entropy += tilted * math.log(tilted / tilted_weight)
@@ -97,10 +99,12 @@ def _merit(rules: BinnedRules, tally: Array) -> float:
 
 @inlined
 def _add(tally: Array, other: Array) -> None:
-    for index in range(LEAST_WIDTH):
-        tally[index] += other[index]
+    # All are read before any is written, so that the compiler may add them at once.
+    rows, weight = tally[ROWS] + other[ROWS], tally[WEIGHT] + other[WEIGHT]
+    first, second = tally[SUMS] + other[SUMS], tally[SUMS + 1] + other[SUMS + 1]
+    tally[ROWS], tally[WEIGHT], tally[SUMS], tally[SUMS + 1] = rows, weight, first, second
     for index in range(LEAST_WIDTH, len(tally)):
-        tally[index] += other[index]
+        tally[np.uint64(index)] += other[np.uint64(index)]
 
 
 @inlined
@@ -111,9 +115,23 @@ def _clear(tally: Array) -> None:
 
 @helper
 def _fill(bins: Array, codes: Array, tallies: Array, rows: Array) -> None:
-    for position in range(len(rows)):
-        row = np.uint32(rows[position])
-        _add(bins[codes[row]], tallies[row])
+    if tallies.shape[1] == LEAST_WIDTH:  # The same loop, but the compiler knows that `_add`'s has no turn.
+        for position in range(len(rows)):
+            row = np.uint32(rows[position])
+            _add(bins[codes[row], :LEAST_WIDTH], tallies[row, :LEAST_WIDTH])
+    else:
+        for position in range(len(rows)):
+            row = np.uint32(rows[position])
+            _add(bins[codes[row]], tallies[row])
+
+
+@inlined
+def _list_filled(bins: Array, n_bins: int, filled: Array) -> int:
+    n_filled = 0
+    for own in range(n_bins):
+        filled[np.uint64(n_filled)] = own
+        n_filled += bins[own, WEIGHT] > 0
+    return n_filled
 
 
 @inlined
@@ -138,52 +156,86 @@ def _best_cut(
     tallies: Array,
     roughness: Array,
     direction: float,
-) -> tuple[float, int]:
-    """The best gain from parting the bins in this order, and how many of them go left."""
+    bar: float,
+) -> tuple[float, int, int]:
+    """Part the bins in this order. Returns the best gain, or `bar` if none is higher, and how many go left.
+
+    Where the bins are a column's own order, it also returns the roundest edge that parts them so.
+    """
     left, right, base = tallies[_LEFT], tallies[_RIGHT], _merit(rules, whole)
     _clear(left)
-    best, best_cut, gain = -math.inf, 0, -math.inf
+    best, best_cut, best_edge = bar, 0, 0
     last = len(whole) - 1 if rules.entropy else SUMS
     for cut in range(1, len(order)):
         own = order[cut - 1]
-        if bins[own, WEIGHT] > 0:
-            _add(left, bins[own])
-            gain = -math.inf
-            if _are_large_enough(rules, left, whole) and (
-                direction * (left[last] * whole[WEIGHT] - whole[last] * left[WEIGHT]) <= 0
-            ):
-                gain = _gain(rules, left, right, whole, base)
-        net = gain - rules.rough_price * roughness[own] if len(roughness) else gain
-        if net > best:
-            best, best_cut = net, cut
-    return best, best_cut
+        _add(left, bins[np.uint64(own)])
+        excess = left[last] * whole[WEIGHT] - whole[last] * left[WEIGHT]
+        if not _are_large_enough(rules, left, whole) or direction * excess > 0:
+            continue
+        if rules.entropy and _most_gain(rules, left, whole) < best:
+            continue
+        gain, edge = _gain(rules, left, right, whole, base), own
+        if gain > best and len(roughness):
+            for other in range(own + 1, order[cut]):
+                edge = other if roughness[other] < roughness[edge] else edge
+            gain -= rules.rough_price * roughness[edge]
+        if gain > best:
+            best, best_cut, best_edge = gain, cut, edge
+    return best, best_cut, best_edge
 
 
 @inlined
-def _mark(sides: Array, order: Array, cut: int, n_bins: int, default: int) -> None:
-    for own in range(n_bins):
-        sides[own] = default
-    for position in range(len(order)):
-        sides[order[position]] = position >= cut
+def _most_gain(rules: BinnedRules, left: Array, whole: Array) -> float:
+    """A bound without logarithms: Pearson's χ² is never below the gain in entropy."""
+    tilted_left = left[WEIGHT] + (rules.tilt - 1) * left[SUMS]
+    tilted_whole = whole[WEIGHT] + (rules.tilt - 1) * whole[SUMS]
+    share, tilted_share = left[WEIGHT] / whole[WEIGHT], tilted_left / tilted_whole
+    chi_squared = squares = most_left = most_right = most = 0.0
+    for index in range(SUMS, len(whole)):
+        own, both = left[np.uint64(index)], whole[np.uint64(index)]
+        if both > 0:
+            chi_squared += (own - tilted_share * both) ** 2 / both * (rules.tilt if index == SUMS else 1.0)
+            squares += (own - share * both) ** 2
+            most_left, most_right, most = max(most_left, own), max(most_right, both - own), max(most, both)
+    return (
+        rules.entropy * chi_squared / (tilted_share * (1 - tilted_share))
+        + rules.squares * squares / (whole[WEIGHT] * share * (1 - share))
+        + rules.majority * (most_left + most_right - most)
+    )
 
 
 @helper
 def _search_in_order(
-    rules: BinnedRules, columns: BinnedColumns, column: int, whole: Array, scratch: BinnedScratch
+    rules: BinnedRules,
+    columns: BinnedColumns,
+    column: int,
+    whole: Array,
+    scratch: BinnedScratch,
+    filled: Array,
+    bar: float,
 ) -> float:
     bins, order, gap_bin = scratch.bins[0], scratch.order, columns.gap_bins[column]
-    has_gaps, best = bins[gap_bin, WEIGHT] > 0, -math.inf
+    has_gaps, best = filled[len(filled) - 1] == gap_bin, bar
     for gaps_go_low in range(1 + has_gaps):
-        order[0] = order[gap_bin] = gap_bin
-        for own in range(gap_bin):
-            order[own + gaps_go_low] = own
-        used = order[: gap_bin + has_gaps]
-        gain, cut = _best_cut(
-            rules, bins, used, whole, scratch.tallies, columns.roughness[column], columns.directions[column]
+        if gaps_go_low:
+            order[0] = gap_bin
+            for position in range(1, len(filled)):
+                order[position] = filled[position - 1]
+        used = order[: len(filled)] if gaps_go_low else filled
+        best, cut, edge = _best_cut(
+            rules,
+            bins,
+            used,
+            whole,
+            scratch.tallies,
+            columns.roughness[column],
+            columns.directions[column],
+            best,
         )
-        if gain > best:
-            best = gain
-            _mark(scratch.sides, used, cut, gap_bin + 1, _heavier_side(bins, used, cut, whole))
+        if cut:
+            for own in range(gap_bin):
+                scratch.sides[own] = own > edge or edge == gap_bin
+            scratch.sides[gap_bin] = 1 - gaps_go_low if has_gaps else _heavier_side(bins, used, cut, whole)
     return best
 
 
@@ -197,10 +249,10 @@ def _heavier_side(bins: Array, order: Array, cut: int, whole: Array) -> int:
 
 @helper
 def _search_subsets(
-    rules: BinnedRules, bins: Array, n_bins: int, whole: Array, scratch: BinnedScratch
+    rules: BinnedRules, bins: Array, n_bins: int, whole: Array, scratch: BinnedScratch, bar: float
 ) -> float:
     """Cut the levels in the order of their means, or of their shares of each common class."""
-    best, is_narrow = -math.inf, len(whole) == LEAST_WIDTH
+    best, is_narrow = bar, len(whole) == LEAST_WIDTH
     for index in range(SUMS, SUMS + 1 if is_narrow else len(whole)):
         if not is_narrow and whole[index] < min(_LEAST_CLASS_SHARE, 1 / len(whole)) * whole[WEIGHT]:
             continue
@@ -211,10 +263,13 @@ def _search_subsets(
             n_filled += is_filled
         sort_groups(scratch.keys, scratch.order, n_bins)
         used = scratch.order[:n_filled]
-        gain, cut = _best_cut(rules, bins, used, whole, scratch.tallies, scratch.keys[:0], 0.0)
-        if gain > best:
-            best = gain
-            _mark(scratch.sides, used, cut, n_bins, _heavier_side(bins, used, cut, whole))
+        best, cut, _ = _best_cut(rules, bins, used, whole, scratch.tallies, scratch.keys[:0], 0.0, best)
+        if cut:
+            heavier = _heavier_side(bins, used, cut, whole)
+            for position in range(n_bins):
+                scratch.sides[scratch.order[position]] = position >= cut if position < n_filled else heavier
+        if n_filled < 3:
+            break
     return best
 
 
@@ -231,7 +286,7 @@ def _cross_fitted_gain(rules: BinnedRules, n_bins: int, scratch: BinnedScratch) 
         for own in range(n_bins):
             _add(whole, bins[own])
             _add(other_whole, other_bins[own])
-        if _search_subsets(rules, bins, n_bins, whole, scratch) == -math.inf:
+        if _search_subsets(rules, bins, n_bins, whole, scratch, 0.0) <= 0:
             continue
         _clear(left)
         _clear(own_left)
@@ -257,14 +312,15 @@ def _search_column(
     column: int,
     whole: Array,
     scratch: BinnedScratch,
+    bar: float,
 ) -> float:
-    """The column's best gain. Its bins' branches are left in `scratch.sides`."""
+    """The column's best gain, if that is above `bar`. Its bins' branches are then in `scratch.sides`."""
     bins, codes, parting = scratch.bins, data.codes[column], columns.partings[column]
     n_bins, gain = columns.gap_bins[column] + 1, math.inf
     if parting == BY_CROSS_FITTED_SUBSET:
         for position in range(len(rows)):
             row = np.uint32(rows[position])
-            _add(bins[1 + data.halves[row], codes[row]], data.tallies[row])
+            _add(bins[np.uint64(1 + data.halves[row]), codes[row]], data.tallies[row])
         gain = _cross_fitted_gain(rules, n_bins, scratch)
         for half in range(1, 3):
             for own in range(n_bins):
@@ -272,13 +328,15 @@ def _search_column(
                 _clear(bins[half, own])
     else:
         _fill(bins[0], codes, data.tallies, rows)
-    if parting == IN_ORDER:
-        gain = _search_in_order(rules, columns, column, whole, scratch)
+    filled = scratch.filled[: _list_filled(bins[0], n_bins, scratch.filled)]
+    if len(filled) < 2 or gain <= bar:
+        gain = bar
+    elif parting == IN_ORDER:
+        gain = _search_in_order(rules, columns, column, whole, scratch, filled, bar)
     else:
-        gain = min(gain, _search_subsets(rules, bins[0], n_bins, whole, scratch))
-    for own in range(n_bins):
-        if bins[0, own, WEIGHT] > 0:
-            _clear(bins[0, own])
+        gain = min(gain, _search_subsets(rules, bins[0], n_bins, whole, scratch, bar))
+    for own in filled:
+        _clear(bins[0, np.uint64(own)])
     return gain
 
 
@@ -346,8 +404,9 @@ def grow_binned(
                     state = next_random(state)
                     drawn = turn + state % (len(candidates) - turn)
                     candidates[turn], candidates[drawn] = candidates[drawn], candidates[turn]
-                gain = _search_column(rules, columns, data, own_rows, candidates[turn], whole, scratch)
-                if not index:
+                bar = rules.min_gain if rules.rates_columns else best
+                gain = _search_column(rules, columns, data, own_rows, candidates[turn], whole, scratch, bar)
+                if rules.rates_columns:
                     scratch.gains[candidates[turn]] = gain
                 if gain > best + 1e-10 * abs(best):  # Twin columns tie, and the first wins.
                     best, node["column"], node["first_child"] = gain, candidates[turn], n_nodes
@@ -367,11 +426,40 @@ def grow_binned(
 
 
 @kernel("sends binned rows down a tree")
-def route_binned(codes: Array, tree: BinnedArrays, rows: Array, reached: Array) -> None:
-    """Move each of the rows from its node in `reached` to its leaf."""
-    for position in range(len(rows)):
-        row, index = np.uint32(rows[position]), np.uint32(reached[position])
-        while tree.nodes[index]["first_child"]:
-            node = tree.nodes[index]
-            index = np.uint32(node["first_child"] + tree.sides[index, codes[np.uint32(node["column"]), row]])
-        reached[position] = index
+def route_binned(codes: Array, tree: BinnedArrays, rows: Array, reached: Array, lanes: Array) -> None:
+    """Move each row from its node in `reached` to its leaf. A batch steps down together, with no branch."""
+    nodes = tree.nodes
+    for batch in range(0, len(rows), len(lanes)):
+        n_moving = 0
+        for position in range(batch, min(batch + len(lanes), len(rows))):
+            lanes[np.uint64(n_moving)] = position
+            n_moving += nodes[np.uint32(reached[np.uint64(position)])]["first_child"] > 0
+        while n_moving:
+            n_kept = 0
+            for lane in range(n_moving):
+                place = np.uint64(lanes[lane])
+                index = np.uint32(reached[place])
+                code = codes[np.uint32(nodes[index]["column"]), np.uint32(rows[place])]
+                child = np.uint32(nodes[index]["first_child"] + np.int32(tree.sides[index, code]))
+                reached[place], lanes[np.uint64(n_kept)] = child, place
+                n_kept += nodes[child]["first_child"] > 0
+            n_moving = n_kept
+
+
+@kernel("shrinks a tree's answers")
+def shrink_binned(tree: BinnedArrays, strengths: Array, answers: Array) -> None:
+    """By node and strength: answers that follow a split as far as its rows justify (Agarwal et al. 2022)."""
+    for column in range(answers.shape[2]):
+        for turn in range(len(strengths)):
+            answers[0, turn, column] = tree.tallies[0, SUMS + column] / max(tree.tallies[0, WEIGHT], 1e-300)
+    for index in range(len(tree.nodes)):
+        first, whole = tree.nodes[index]["first_child"], tree.tallies[index]
+        for child in range(first, first + 2 if first else 0):
+            own = tree.tallies[child]
+            for column in range(answers.shape[2]):
+                step = 0.0
+                if own[WEIGHT] > 0:
+                    step = own[SUMS + column] / own[WEIGHT] - whole[SUMS + column] / whole[WEIGHT]
+                for turn in range(len(strengths)):
+                    share = whole[ROWS] / max(whole[ROWS] + strengths[turn], 1.0)
+                    answers[child, turn, column] = answers[index, turn, column] + step * share
