@@ -1,10 +1,10 @@
-"""XOR among noise, accuracy per leaf on the corpus's folds, and the cost on credit-g."""
+"""XOR and pure noise, ranking and honest rates on the field tables, and accuracy per leaf on the corpus."""
 
 import numpy as np
 from sklearn.metrics import log_loss
 from sklearn.model_selection import KFold
 
-from benchmarks.datasets import corpus
+from benchmarks.datasets import corpus, field
 from benchmarks.timing import print_row
 from plaintree import (
     AutoTreeClassifier,
@@ -15,6 +15,12 @@ from plaintree import (
     ID3Classifier,
 )
 from tests.corpus import LOAN_COSTS, REGRESSION, RPART, WITH_FOLDS, cross_validated
+from tests.field import EventScores
+
+# Picked after the search's constants were fixed: R package, data set, target, columns left out.
+FURTHER_EVENTS = {}
+FURTHER_AMOUNTS = {}
+_WIDTHS = (44, 12, *[12] * len(EventScores._fields))
 
 
 def run(quick):
@@ -23,11 +29,38 @@ def run(quick):
     model = AutoTreeClassifier().fit(X[:1000], y[:1000])
     print_row("XOR among eight noise columns, on new rows", "learner", "accuracy", "leaves")
     print_row("", "AutoTree", f"{model.score(X[1000:], y[1000:]):.2%}", model.get_n_leaves())
+    print_row("\npure noise, 100 tables of each size", "learner", "one leaf")
+    for n_rows in (200, 1000) if quick else (200, 1000, 5000):
+        randoms = map(np.random.default_rng, range(100))
+        fits = (
+            AutoTreeClassifier().fit(own.normal(size=(n_rows, 10)), own.random(n_rows) < 0.3)
+            for own in randoms
+        )
+        print_row(f"{n_rows:,} × 10", "AutoTree", sum(model.get_n_leaves() == 1 for model in fits))
+    print()
+    if source := field():
+        on_field(source, "field", source.events, source.amounts)
+        on_field(source, "further", FURTHER_EVENTS, FURTHER_AMOUNTS)
+    if source := corpus():
+        on_corpus(source)
+
+
+def on_field(source, title, events, amounts):
+    print_row(f"{len(events)} {title} tables with an event", "learner", *EventScores._fields, widths=_WIDTHS)
+    for name, model in {
+        "AutoTree": AutoTreeClassifier(),
+        "of 8 leaves": AutoTreeClassifier(max_leaf_nodes=8),
+        "CART": CARTClassifier(),
+    }.items():
+        scores = source.event_scores(model, events)
+        print_row("", name, *(f"{score:.4g}" for score in scores), widths=_WIDTHS)
+    r2, leaves = source.amount_scores(AutoTreeRegressor(), amounts)
+    print_row(f"{len(amounts)} {title} tables with an amount", "learner", "R²", "leaves", widths=_WIDTHS)
+    print_row("", "AutoTree", f"{r2:.4f}", f"{leaves:.1f}", widths=_WIDTHS)
     print()
 
-    source = corpus()
-    if source is None:
-        return
+
+def on_corpus(source):
     print_row("classes: means over nine sets", "learner", "accuracy", "leaves", "log loss")
     for classifier in (AutoTreeClassifier, CARTClassifier, C45Classifier, ID3Classifier):
         results = []

@@ -53,6 +53,16 @@ def corpus():
     return folder and Corpus(Path(folder))
 
 
+def field():
+    """The field tables, or None if no folder was named."""
+    from tests.field import Field
+
+    folder = os.environ.get("PLAINTREE_FIELD")
+    if folder is None:
+        print("skipped: needs --field")
+    return folder and Field(Path(folder))
+
+
 def customers(n_rows, seed=0):
     """A table like a firm's own: amounts, counts, categories of uneven size, a date and gaps."""
     import pandas as pd

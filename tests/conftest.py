@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 from corpus import Corpus
+from field import Field
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -21,6 +22,17 @@ def pytest_addoption(parser):
     parser.addoption(
         "--corpus", type=Path, help="folder of the reference corpus; its tests are skipped without it"
     )
+    parser.addoption(
+        "--field", type=Path, help="folder of the field tables; its tests are skipped without it"
+    )
+
+
+@pytest.fixture(scope="session")
+def field(request):
+    folder = request.config.getoption("--field")
+    if folder is None:
+        pytest.skip("needs --field")
+    return Field(folder)
 
 
 @pytest.fixture(scope="session")

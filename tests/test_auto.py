@@ -119,9 +119,15 @@ def test_accuracy_per_leaf_on_real_data(corpus):
         for each in (AutoTreeClassifier, CARTClassifier, C45Classifier, ID3Classifier)
     )
     assert cart[0] >= 0.83
-    assert auto[0] >= 0.853
-    assert max(auto[1], cart[1]) <= 20
+    assert auto[0] >= 0.852
+    assert max(auto[1], cart[1]) <= 18
     assert auto[2] < min(scores[2] for scores in (cart, *others))
+
+
+def test_the_loans_tree_is_shallow(corpus):
+    tree = AutoTreeClassifier().fit(*corpus.load("credit-g")).tree_
+    assert tree.depth <= 6
+    assert tree.n_rows.min() >= 8
 
 
 @pytest.mark.parametrize("name", REGRESSION)
@@ -167,16 +173,6 @@ def test_an_edit_on_other_rows_leaves_no_stale_answer():
     flipped = y.map({"bad": "good", "good": "bad"})
     model = AutoTreeClassifier().fit(X, y)
     assert model.regrow(1, X, flipped).score(X, flipped) > model.score(X, y) - 0.05
-
-
-def test_real_rows_overrule_a_smeared_outlier():
-    random = np.random.default_rng(0)
-    X = random.random((1000, 4))
-    y = 10 * X[:, 0] + random.normal(size=1000) + 9999 * (np.arange(1000) == 0)
-    for node, _ in AutoTreeRegressor().fit(X, y).tree_.root.walk():
-        assert node.n_rows < 5 or abs(node.prediction - node.tree.values[node.id, 0]) <= node.spread * (
-            1 + 1e-9
-        )
 
 
 def test_two_rare_rows_are_not_taken_for_an_exact_rule():

@@ -143,6 +143,12 @@ def test_cross_validation(client, learner):
     np.testing.assert_allclose(model.pruning_table_.errors, expected.pruning_table_.errors, rtol=1e-12)
 
 
+@pytest.mark.parametrize("pruning", ["cv", "reduced_error"])
+def test_folds_divide_counts_as_they_do_here(client, pruning):
+    counts = np.random.default_rng(0).integers(1, 6, 240).astype(float)
+    check(C45, 5, counts, pruning=pruning, cv_folds=3, weight_kind="count", costs={0: 3})
+
+
 def test_columns_on_disk(client):
     def set_share(share):
         from plaintree.cluster import store

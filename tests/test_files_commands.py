@@ -258,3 +258,20 @@ def test_a_closed_pipe_and_ctrl_c_end_quietly(is_interrupted, ending, run):
         process.stdout.readline()
         process.send_signal(signal.SIGINT) if is_interrupted else process.stdout.close()
         assert (process.wait(60), process.stderr.read()) == ending
+
+
+def test_many_padded_amounts_keep_their_order(tmp_path):
+    path = tmp_path / "amounts.csv"
+    path.write_text(
+        "amount,big\n" + "".join(f"{amount:05},{amount > 500}\n" for amount in range(3, 1000, 17))
+    )
+    assert read(path)["amount"].values.tolist() == list(range(3, 1000, 17))
+    assert read(path, categorical="amount")["amount"].feature.levels[0] == "00003"
+
+
+def test_a_declared_name_is_left_out(tmp_path):
+    names = [f"i{row}" for row in range(30)]
+    attributes = f"item {{{','.join(names)}}}", "wet {y,n}", "class {a,b}"
+    header = "".join(["@relation r\n", *(f"@attribute {text}\n" for text in attributes), "@data\n"])
+    (tmp_path / "names.arff").write_text(header + "".join(f"{name},y,a\n" for name in names))
+    assert read(tmp_path / "names.arff").split()[0].names == ["wet"]

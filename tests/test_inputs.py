@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 from tables import random_sample
 
-from plaintree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from plaintree import C45Classifier, CARTClassifier, CARTRegressor, DataError, ID3Classifier
 from plaintree.data.convert import as_table
 
 START = dt.datetime(2026, 1, 1, 0, 30)
@@ -195,3 +195,25 @@ def test_polars_texts_that_a_sample_misses():
     table = as_table(pl.DataFrame({"few": texts.tolist(), "many": many}))
     for column, expected in zip(table.columns, (texts.tolist(), many), strict=True):
         assert np.array([*column.feature.levels, None], object)[column.values].tolist() == expected
+
+
+def amounts_as_text():
+    amounts = np.random.default_rng(0).integers(1, 5000, 400)
+    return pd.DataFrame({"charges": amounts.astype(str).astype(object)}), amounts > 2000
+
+
+def test_numbers_that_one_blank_made_text_are_numbers(caplog):
+    X, y = amounts_as_text()
+    X.loc[5, "charges"] = " "
+    model = CARTClassifier().fit(X[:300], y[:300])
+    assert "'charges' holds numbers as text" in caplog.text
+    assert model.score(X[300:], y[300:]) == model.score(X[300:].astype(int), y[300:]) > 0.98
+    assert CARTClassifier(categorical_features=["charges"]).fit(X, y).tree_.features[0].has_levels
+
+
+def test_a_slip_among_numbers_is_named():
+    X, y = amounts_as_text()
+    assert CARTClassifier().fit(X, y).tree_.features[0].has_levels
+    X.loc[5, "charges"] = "1O"
+    with pytest.raises(DataError, match="'charges' holds numbers, but for '1O' in row 5"):
+        CARTClassifier().fit(X, y)

@@ -1,6 +1,7 @@
 """A fitted model, and the way from training rows to one. Nothing here needs scikit-learn."""
 
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -132,7 +133,8 @@ def _learn_by_search(data: TrainingSet, settings: Settings, progress: Progress |
     weighting = [weights_text(data.weight_kind)] if data.weight_kind else []
     first, *others = data.table.features
     is_small = data.n_counted_rows < MIN_ROWS
-    if not is_small and (others or not 0 < len(first.levels) <= _FEW_LEVELS):
+    is_simple = not others and 0 < len(first.levels) <= _FEW_LEVELS and not _limits_leaves(settings)
+    if not (is_small or is_simple):
         from plaintree.auto.search import search
 
         if not settings.is_classification:
@@ -149,18 +151,29 @@ def _learn_by_search(data: TrainingSet, settings: Settings, progress: Progress |
             sizes=sizes,
             notices=notices,
         )
-    chosen = {name: getattr(settings, name) for name in AUTO_SETTINGS}
-    if chosen["min_samples_leaf"] == 1:
-        del chosen["min_samples_leaf"]
-    plain = Settings.of(
-        "c4.5" if settings.is_classification and is_small else "cart", settings.is_classification, **chosen
-    )
+    plain = _stand_in_for(settings, is_small)
     with Workers(settings.n_jobs, data.n_cells, progress) as workers:
         model = run_course(Grower(data, plain, workers)).model
     reason = f"under {MIN_ROWS} rows are too few to search on" if is_small else "one column needs no search"
     return replace(
         model, history=(f"This is plain {plain.preset.title}: {reason}.", *weighting), is_searched=True
     )
+
+
+def _limits_leaves(settings: Settings) -> bool:
+    return not (isinstance(settings.min_samples_leaf, Integral) and settings.min_samples_leaf == 1)
+
+
+def _stand_in_for(settings: Settings, is_small: bool) -> Settings:
+    """The classic learner for a table that is not searched."""
+    chosen = {name: getattr(settings, name) for name in AUTO_SETTINGS}
+    if not (is_small and settings.is_classification):
+        return Settings.of("cart", settings.is_classification, **chosen)
+    if not _limits_leaves(settings):
+        del chosen["min_samples_leaf"]
+        return Settings.of("c4.5", True, **chosen)
+    # C4.5 would hold only two branches of a split to the limit.
+    return Settings.of("cart", True, criterion="entropy", pruning="error", **chosen)
 
 
 def pruning_method(settings: Settings, n_rows: int) -> str | None:

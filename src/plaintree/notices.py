@@ -1,7 +1,6 @@
 """What a user should know about a fit: how the input was taken, and what looks too good to be true."""
 
 import logging
-from collections import deque
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -13,11 +12,10 @@ from plaintree.data.table import Kind, Table
 from plaintree.data.training import TrainingSet
 from plaintree.settings import Settings
 from plaintree.tree.tree import Tree
-from plaintree.tree.view import Node
 
 _TELLING_ROWS = 50  # In fewer, one column may well decide every row.
 # What a column that gives the target away leaves: of the mistakes with two classes, or else of the impurity.
-_MISTAKES_LEFT, _IMPURITY_LEFT = 0.08, 0.03
+_MISTAKES_LEFT, _IMPURITY_LEFT = 0.1, 0.04
 _ROWS_PER_SPLIT = 10  # With more splits, any column of distinct values would leave as little.
 _NOTABLE_COPIES, _MANY_COPIES = 0.05, 0.25
 _TOP_NODES, _MOST_NODES = 7, 500
@@ -81,30 +79,19 @@ def leak_notices(tree: Tree, data: TrainingSet) -> list[Notice]:
                 f"The tree splits on {column.name!r}, but {reason}. If it only names the rows, leave it out."
             )
             notices.append(Notice(text, is_leak=True))
-    if not notices and data.n_counted_rows >= _TELLING_ROWS and _is_given_away(tree, data.n_counted_rows):
-        name, target = tree.features[tree.tests["column"][0]].name, tree.outcome.name
-        text = f"{name!r} alone all but gives {target!r} away. If it is not known beforehand, leave it out."
+    if not notices and data.n_counted_rows >= _TELLING_ROWS and (name := _giveaway(tree, data.n_counted_rows)):
+        text = f"{name!r} alone all but gives {tree.outcome.name!r} away. Leave it out if it leaks."
         notices.append(Notice(text, is_leak=True))
     return notices
 
 
-def _is_given_away(tree: Tree, n_rows: int) -> bool:
-    """By the top of the tree, for as long as that asks about the root's column."""
-
-    def loss_of(node: Node) -> float:
-        weights = node.class_weights
-        return (
-            float(weights.min()) if weights is not None and len(weights) == 2 else node.weight * node.impurity
-        )
-
-    root = tree.root
-    allowed = loss_of(root) * (_MISTAKES_LEFT if tree.outcome.n_classes == 2 else _IMPURITY_LEFT)
-    waiting, n_nodes = deque([root]), 1
-    while waiting and allowed >= 0:
-        node = waiting.popleft()
-        if node.column == root.column and n_nodes < min(2 * n_rows // _ROWS_PER_SPLIT, _MOST_NODES):
-            waiting += node.children
-            n_nodes += len(node.children)
-        else:
-            allowed -= loss_of(node)
-    return allowed >= 0
+def _giveaway(tree: Tree, n_rows: int) -> str | None:
+    """The column whose splits, among the upper ones, remove nearly all of the loss."""
+    splits = np.flatnonzero(~tree.is_leaf[: min(2 * n_rows // _ROWS_PER_SPLIT, _MOST_NODES)])
+    stop = tree.first_child[splits[-1]] + tree.n_children[splits[-1]]
+    nodes, is_binary = tree.nodes[:stop], tree.outcome.n_classes == 2
+    losses = tree.values[:stop].min(axis=1) if is_binary else nodes["weight"] / n_rows * nodes["impurity"]
+    falls = losses[splits] - np.add.reduceat(losses, nodes["first_child"][splits])
+    by_column = np.bincount(tree.tests["column"][nodes["first_test"][splits]], falls)
+    is_given_away = by_column.max() > losses[0] * (1 - (_MISTAKES_LEFT if is_binary else _IMPURITY_LEFT))
+    return tree.features[by_column.argmax()].name if is_given_away else None

@@ -80,7 +80,8 @@ def _level_bins(column: Column, counts: Array) -> Bins:
         return Bins(column.is_missing().astype(np.uint8), 1, BY_SUBSET)
     by_level = np.full(len(column.feature.levels) + 1, len(common), np.uint8)
     by_level[common] = np.arange(len(common))
-    parting = BY_CROSS_FITTED_SUBSET if len(common) >= _CROSS_FITTED_LEVELS else BY_SUBSET
+    n_levels = np.count_nonzero(np.bincount(column.values + 1)[1:])
+    parting = BY_CROSS_FITTED_SUBSET if n_levels >= _CROSS_FITTED_LEVELS else BY_SUBSET
     return Bins(by_level[column.values], len(common), parting)
 
 

@@ -19,6 +19,7 @@ _PRICE, _VALUE_PRICE = 0.00197, 0.0021
 _PRICE_FALL, _VALUE_PRICE_FALL = 0.35, 0.5  # The power of the observations by which it falls,
 _MOST_PRICED_ROWS = 20_000  # up to here: a larger table's tree must still be read.
 _PRICE_PER_DEPTH = 0.05
+_TOP_MARGINS = (8.0, 0.5)  # Readers go by the top of a tree, so it yields only to a clear gain.
 _LEAST_NOISE = 0.02
 _BRIER, _MISTAKES, _COSTS = 0.6, 2.0, 6.0  # Their weights beside the log loss's 1.
 _COST_PRICE = 4  # Costs make the whole loss larger, and each estimate noisier.
@@ -34,6 +35,7 @@ class Objective:
     rules: BinnedRules
     price: float
     costs: Array | None = None  # For rows that are already weighted by their class's stake.
+    top_margins: tuple[float, ...] = ()  # By depth: how many prices it must save to change a split there.
 
     def with_rules(self, **changes: float) -> "Objective":
         return replace(self, rules=self.rules._replace(**changes))  # type: ignore[arg-type]
@@ -75,7 +77,7 @@ def objective_for(sample: Sample, noise: float) -> Objective:
     thousands = min(n_rows, _MOST_PRICED_ROWS) / 1000
     if not sample.is_classification:
         share = _VALUE_PRICE * thousands**-_VALUE_PRICE_FALL * math.sqrt(noise + _LEAST_NOISE)
-        return Objective(limits._replace(squares=1.0), share * n_rows)
+        return Objective(limits._replace(squares=1.0), share * n_rows, None, _TOP_MARGINS)
 
     # Log loss and the Brier score are measured against the root's. For the log loss two classes weigh the
     # same, so that it ranks the safe rows as well as the risky ones.
@@ -97,7 +99,7 @@ def objective_for(sample: Sample, noise: float) -> Objective:
         share *= _COST_PRICE
         costs = costs / costs.max() / sample.stakes[:, None]
     share /= math.sqrt(max(entropy / math.log(2), 1))  # Many classes need many leaves.
-    return Objective(rules, max(share * n_rows, _LEAST_MISTAKES * rules.majority), costs)
+    return Objective(rules, max(share * n_rows, _LEAST_MISTAKES * rules.majority), costs, _TOP_MARGINS)
 
 
 def real_rows(sample: Sample) -> BinnedRows:
@@ -114,6 +116,8 @@ def labelled_rows(sample: Sample, codes: Array, bases: Array, answers: Array, no
     n_copies = len(bases) / len(sample)
     real_share = _REAL_SHARE / math.sqrt(n_copies) if sample.is_classification else _REAL_VALUE_SHARE
     real_share = (1 - noise) * min(real_share * max(sample.n_effective / _AMPLE_ROWS, 1), 1)
+    if not sample.is_classification:  # Where values are nearly exact, the teacher only blurs them.
+        real_share = max(real_share, 0.9 * (1 - noise) ** 20)
     weights = sample.weights[bases] * ((1 - real_share) / n_copies)
     sums = (np.maximum(answers, 0) if sample.is_classification else answers) * weights[:, None]
     weights[: len(sample)] += real_share * sample.weights

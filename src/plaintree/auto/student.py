@@ -17,7 +17,6 @@ from plaintree.workers import Workers
 _LEAST_GAIN = 0.4  # A split that gains less than its price may still lead to ones that gain more.
 _ROUGHNESS = 0.04
 _WORTH_A_CHANGE = 0.05
-_TOP_MARGINS = (8.0, 0.5)
 
 _RIVALS, _RIVALLED_DEPTHS = 5, 5
 _REFINEMENTS = 2
@@ -62,8 +61,9 @@ class Student:
         return self.objective.rules._replace(min_gain=_LEAST_GAIN * price, rough_price=_ROUGHNESS * price)
 
     def _margin(self, depth: int) -> float:
-        """What a change must save. Readers go by the top of a tree, so that yields only to a clear gain."""
-        return self.objective.price * (_TOP_MARGINS[depth] if depth < len(_TOP_MARGINS) else _WORTH_A_CHANGE)
+        """What a change must save."""
+        margins = self.objective.top_margins
+        return self.objective.price * (margins[depth] if depth < len(margins) else _WORTH_A_CHANGE)
 
     def grown(self, given: BinnedTree | None) -> BinnedTree:
         self.rows.sort()

@@ -7,7 +7,7 @@ from plaintree.estimators.base import TreeClassifier, TreeRegressor
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class AutoTreeClassifier(TreeClassifier):
-    """One small tree that imitates a forest. `max_leaf_nodes` is a budget; `history_` says what was done.
+    """One small tree that imitates an ensemble. `max_leaf_nodes` is a budget; `history_` says what was done.
 
     >>> print(AutoTreeClassifier().fit([[1], [2], [8], [9]], list("aabb")).history_)
     This is plain C4.5: under 50 rows are too few to search on.

@@ -131,7 +131,7 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
     costs: Any = None
 
     def predict_proba(self, X: Any) -> Array:
-        """The class shares in each row's leaf, in the order of `classes_`."""
+        """The probabilities of each row's leaf, in the order of `classes_`."""
         return self._route(Router.answers, X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

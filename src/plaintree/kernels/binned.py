@@ -24,6 +24,7 @@ BINNED_NODE = np.dtype(
     [(name, "i4") for name in ("column", "first_child", "depth", "start", "stop")], align=True
 )
 _LEAST_CLASS_SHARE = 0.05  # A rarer class does not get to order a column's levels.
+_BORNE_OUT = 0.4  # A subset that keeps less of its gain on the other half has mostly fitted noise.
 _LEFT, _RIGHT, _WHOLE, _OTHER_WHOLE = range(4)
 
 
@@ -334,7 +335,8 @@ def _search_column(
     elif parting == IN_ORDER:
         gain = _search_in_order(rules, columns, column, whole, scratch, filled, bar)
     else:
-        gain = min(gain, _search_subsets(rules, bins[0], n_bins, whole, scratch, bar))
+        fitted = _search_subsets(rules, bins[0], n_bins, whole, scratch, bar)
+        gain = min(gain, fitted) if gain >= _BORNE_OUT * fitted else bar
     for own in filled:
         _clear(bins[0, np.uint64(own)])
     return gain
