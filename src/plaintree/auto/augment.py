@@ -12,7 +12,7 @@ from plaintree.kernels.binned import IN_ORDER
 _EXTRA_ROWS, _EXTRA_CELLS = 12_000, 2_000_000
 _MOST_COPIES = 100
 _NEIGHBOURS, _TREES = 10, 64
-_JITTER = 0.6  # As a share of the distance in rank between a row and its neighbour.
+_JITTER = 0.5  # As a share of the distance in rank between a row and its neighbour.
 _PAIRS = 1_000_000  # Of rows that are compared in looking for neighbours.
 
 

@@ -17,7 +17,7 @@ from plaintree.prune.sizes import SizeSequence
 from plaintree.settings import Settings
 from plaintree.tree.tree import Tree
 
-_TEACHER_ROWS = 35  # In a node's probabilities, the teacher's count as so many rows in pure noise,
+_TEACHER_ROWS = 45  # In a node's probabilities, the teacher's count as so many rows in pure noise,
 _ROOT_ROWS = 0.25  # and the root's as so many, which leaves no class quite impossible.
 
 

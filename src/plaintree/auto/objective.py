@@ -15,19 +15,19 @@ from plaintree.kernels.binned import BinnedRows, BinnedRules
 from plaintree.kernels.layout import SUMS, WEIGHT
 
 # A split's price in a typical table of 1,000 observations, as a share of the root's loss.
-_PRICE, _VALUE_PRICE = 0.00197, 0.0021
-_PRICE_FALL, _VALUE_PRICE_FALL = 0.35, 0.5  # The power of the observations by which it falls,
+_PRICE, _VALUE_PRICE = 0.0024, 0.0021
+_PRICE_FALL, _VALUE_PRICE_FALL = 0.45, 0.5  # The power of the observations by which it falls,
 _MOST_PRICED_ROWS = 20_000  # up to here: a larger table's tree must still be read.
 _PRICE_PER_DEPTH = 0.05
-_TOP_MARGINS = (8.0, 0.5)  # Readers go by the top of a tree, so it yields only to a clear gain.
+_TOP_MARGINS = (8.0, 0.3)  # Readers go by the top of a tree, so it yields only to a clear gain.
 _LEAST_NOISE = 0.02
-_BRIER, _MISTAKES, _COSTS = 0.6, 2.0, 6.0  # Their weights beside the log loss's 1.
+_BRIER, _MISTAKES, _COSTS = 0.9, 2.5, 6.0  # Their weights beside the log loss's 1.
 _COST_PRICE = 4  # Costs make the whole loss larger, and each estimate noisier.
-_FEW_ROWS, _AMPLE_ROWS = 1200, 10_000
+_FEW_ROWS, _AMPLE_ROWS = 650, 10_000
 _LEAST_MISTAKES = 0.13  # A split's price is never below that of so much of one row's mistake.
 _NOISY_LEAF_ROWS = 12
 _DEPTH_PER_DOUBLING = 0.86
-_REAL_SHARE, _REAL_VALUE_SHARE = 0.4, 0.2  # Of the weight, at the most, that the real labels have.
+_REAL_SHARE, _REAL_VALUE_SHARE = 0.55, 0.2  # Of the weight, at the most, that the real labels have.
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,13 +18,13 @@ from plaintree.workers import Workers
 _FOREST_CELLS = 400_000  # For each fold. Within these bounds, they decide how many trees it has.
 _FEWEST_TREES, _MOST_TREES = 2, 8
 _ROWS_PER_LEAF_ROW = 1000  # Leaves grow with the table, which saves time and loses nothing.
-_SHARE_OF_CUTS = 0.3  # For classes, that a tree may use in a column of many bins (after Geurts et al. 2006).
+_SHARE_OF_CUTS = 0.4  # For classes, that a tree may use in a column of many bins (after Geurts et al. 2006).
 _MANY_BINS = 12
 _SHRINKING = np.array([0.0, 3, 10, 30, 100, 1000])
 
 _BOOSTED_FOLDS = 4  # Each is several of the sample's.
 _MOST_ROUNDS, _PATIENCE = 120, 10
-_RIDGE = 5.0
+_RIDGE = 2.5
 _SHARE_OF_ROWS, _SHARE_OF_COLUMNS = 0.6, 0.35
 _BOOSTING_SHARES = np.linspace(0, 1, 5)
 _TIE_BREAKING = 1e-9  # Cuts that part a node's rows alike are chosen among at random.
@@ -115,7 +115,7 @@ class Boosting:
             squares=1.0,
             ridge=_RIDGE,
             max_depth=max_depth,
-            n_drawn=math.ceil(min(len(sample.codes) * _SHARE_OF_COLUMNS, 2.5 * math.sqrt(len(sample.codes)))),
+            n_drawn=math.ceil(min(len(sample.codes) * _SHARE_OF_COLUMNS, 2 * math.sqrt(len(sample.codes)))),
             min_rows=float(min(10, 1 + len(sample) // 40)),
             rough_price=_TIE_BREAKING,
         )
