@@ -79,7 +79,11 @@ def leak_notices(tree: Tree, data: TrainingSet) -> list[Notice]:
                 f"The tree splits on {column.name!r}, but {reason}. If it only names the rows, leave it out."
             )
             notices.append(Notice(text, is_leak=True))
-    if not notices and data.n_counted_rows >= _TELLING_ROWS and (name := _giveaway(tree, data.n_counted_rows)):
+    if (
+        not notices
+        and data.n_counted_rows >= _TELLING_ROWS
+        and (name := _giveaway(tree, data.n_counted_rows))
+    ):
         text = f"{name!r} alone all but gives {tree.outcome.name!r} away. Leave it out if it leaks."
         notices.append(Notice(text, is_leak=True))
     return notices

@@ -15,19 +15,20 @@ from plaintree.kernels.binned import BinnedRows, BinnedRules
 from plaintree.kernels.layout import SUMS, WEIGHT
 
 # A split's price in a typical table of 1,000 observations, as a share of the root's loss.
-_PRICE, _VALUE_PRICE = 0.0024, 0.0021
-_PRICE_FALL, _VALUE_PRICE_FALL = 0.45, 0.5  # The power of the observations by which it falls,
+_PRICE, _VALUE_PRICE = 0.0029, 0.0021
+_PRICE_FALL, _VALUE_PRICE_FALL = 0.35, 0.5  # The power of the observations by which it falls,
 _MOST_PRICED_ROWS = 20_000  # up to here: a larger table's tree must still be read.
 _PRICE_PER_DEPTH = 0.05
 _TOP_MARGINS = (8.0, 0.3)  # Readers go by the top of a tree, so it yields only to a clear gain.
+_BALANCED = 0.65  # The entropy, in nats, of two classes that are nearly even.
 _LEAST_NOISE = 0.02
-_BRIER, _MISTAKES, _COSTS = 0.9, 2.5, 6.0  # Their weights beside the log loss's 1.
+_BRIER, _MISTAKES, _COSTS = 1.0, 2.7, 6.0  # Their weights beside the log loss's 1.
 _COST_PRICE = 4  # Costs make the whole loss larger, and each estimate noisier.
-_FEW_ROWS, _AMPLE_ROWS = 650, 10_000
-_LEAST_MISTAKES = 0.13  # A split's price is never below that of so much of one row's mistake.
+_FEW_ROWS, _AMPLE_ROWS = 750, 10_000
+_LEAST_MISTAKES = 0.12  # A split's price is never below that of so much of one row's mistake.
 _NOISY_LEAF_ROWS = 12
 _DEPTH_PER_DOUBLING = 0.86
-_REAL_SHARE, _REAL_VALUE_SHARE = 0.55, 0.2  # Of the weight, at the most, that the real labels have.
+_REAL_SHARE, _REAL_VALUE_SHARE = 0.5, 0.2  # Of the weight, at the most, that the real labels have.
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,13 +93,18 @@ def objective_for(sample: Sample, noise: float) -> Objective:
         entropy=float(-1 / (tilted * np.log(tilted / tilted.sum())).sum()),
         tilt=tilt,
         squares=float(_BRIER / (prior * (1 - prior)).sum()),
-        majority=mistakes / entropy,
+        majority=mistakes / max(entropy, _BALANCED),
     )
     share = _PRICE * thousands**-_PRICE_FALL * (noise + _LEAST_NOISE) ** 0.25 * (2 - noise)
     if costs is not None:
         share *= _COST_PRICE
         costs = costs / costs.max() / sample.stakes[:, None]
-    share /= math.sqrt(max(entropy / math.log(2), 1))  # Many classes need many leaves.
+    # Leaves do more for a rare event, and for many classes, than for two even ones.
+    share *= (
+        math.sqrt(min(entropy / _BALANCED, 1))
+        if n_classes == 2
+        else _BALANCED / math.sqrt(max(entropy, _BALANCED))
+    )
     return Objective(rules, max(share * n_rows, _LEAST_MISTAKES * rules.majority), costs, _TOP_MARGINS)
 
 

@@ -14,7 +14,7 @@ from plaintree.kernels.layout import ROWS, SUMS, WEIGHT
 from plaintree.workers import Workers
 
 # As shares of a split's price.
-_LEAST_GAIN = 0.4  # A split that gains less than its price may still lead to ones that gain more.
+_LEAST_GAIN = 0.5  # A split that gains less than its price may still lead to ones that gain more.
 _ROUGHNESS = 0.04
 _WORTH_A_CHANGE = 0.05
 

@@ -22,10 +22,10 @@ _SHARE_OF_CUTS = 0.4  # For classes, that a tree may use in a column of many bin
 _MANY_BINS = 12
 _SHRINKING = np.array([0.0, 3, 10, 30, 100, 1000])
 
-_BOOSTED_FOLDS = 4  # Each is several of the sample's.
-_MOST_ROUNDS, _PATIENCE = 120, 10
-_RIDGE = 2.5
-_SHARE_OF_ROWS, _SHARE_OF_COLUMNS = 0.6, 0.35
+_BOOSTED_FOLDS = 6  # Each is several of the sample's.
+_MOST_ROUNDS, _PATIENCE = 90, 8
+_RIDGE = 3.0
+_SHARE_OF_ROWS, _SHARE_OF_COLUMNS = 0.75, 0.35
 _BOOSTING_SHARES = np.linspace(0, 1, 5)
 _TIE_BREAKING = 1e-9  # Cuts that part a node's rows alike are chosen among at random.
 
@@ -110,7 +110,7 @@ class Boosting:
         folds = sample.folds % _BOOSTED_FOLDS
         mean = float(np.average(truths, weights=weights))
         self.start = math.log(mean / (1 - mean)) if self.is_logistic else mean
-        rate, max_depth = (0.12, 3) if self.is_logistic else (0.2, 4)
+        rate, max_depth = (0.15, 3) if self.is_logistic else (0.2, 4)
         rules = BinnedRules(
             squares=1.0,
             ridge=_RIDGE,
