@@ -18,8 +18,20 @@ from tests.corpus import LOAN_COSTS, REGRESSION, RPART, WITH_FOLDS, cross_valida
 from tests.field import EventScores
 
 # Picked after the search's constants were fixed: R package, data set, target, columns left out.
-FURTHER_EVENTS = {}
-FURTHER_AMOUNTS = {}
+FURTHER_EVENTS = {
+    "crashes": ("DAAG", "nassCDS", "dead", ["weight", "injSeverity", "caseid"]),
+    "callbacks": ("openintro", "resume", "received_callback", ["job_ad_id"]),
+    "pensions": ("wooldridge", "k401ksubs", "pira", ["incsq", "agesq"]),
+    "mortgages": ("wooldridge", "loanapp", "reject", ["action", "approve"]),
+    "light_chains": ("survival", "flchain", "death", ["futime", "chapter"]),
+    "tips": ("modeldata", "taxi", "tip", []),
+    "rides": ("Stat2Data", "YouthRisk2007", "ride.alc.driver", []),
+}
+FURTHER_AMOUNTS = {
+    "diamonds": ("ggplot2", "diamonds", "price", []),
+    "grades": ("wooldridge", "gpa2", "colgpa", []),
+    "deliveries": ("modeldata", "deliveries", "time_to_delivery", []),
+}
 _WIDTHS = (44, 12, *[12] * len(EventScores._fields))
 
 

@@ -190,7 +190,7 @@ def test_each_tree_of_the_table_is_the_cheapest_at_its_alpha(algorithm, criterio
         assert model.prune(alpha=low).pruning_table_.chosen == row
 
 
-@pytest.mark.parametrize("score", ["squared_error", "brier", "error"])
+@pytest.mark.parametrize("score", ["squared_error", "log_loss", "error"])
 def test_the_table_is_what_refitting_each_fold_gives(score):
     X, y = noisy_numbers(120)
     cart = CARTRegressor
@@ -209,8 +209,12 @@ def test_the_table_is_what_refitting_each_fold_gives(score):
                 X[folds != fold], y[folds != fold]
             )
             held = X[folds == fold]
-            answers = trial.predict_proba(held)[:, 1] if score == "brier" else trial.predict(held)
-            losses[folds == fold] = (answers - y[folds == fold]) ** 2
+            actual = y[folds == fold]
+            losses[folds == fold] = (trial.predict(held) - actual) ** 2
+            if score == "log_loss":
+                counts, root = trial.tree_.values[trial.apply(held)], trial.tree_.root.probabilities
+                shares = (counts + root) / (counts.sum(axis=1, keepdims=True) + 1)
+                losses[folds == fold] = -np.log(shares[np.arange(len(held)), actual])
         assert table.errors[row] == pytest.approx(losses.mean())
         assert table.standard_errors[row] == pytest.approx(losses.std() / math.sqrt(len(y)))
     best = table.errors.min()

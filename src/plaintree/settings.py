@@ -85,7 +85,7 @@ AUTO_SETTINGS = (
 )
 
 PRUNING_METHODS = (None, "error", "reduced_error", "cv")
-CV_SCORES = ("brier", "error")
+CV_SCORES = ("log_loss", "error")
 WEIGHT_KINDS = ("auto", "count", "relative")
 
 
@@ -117,7 +117,7 @@ class Settings:
     cp: float | None = None
     cv_folds: int = 10
     cv_rule: str = "min"
-    cv_score: str = "brier"
+    cv_score: str = "log_loss"
     pruning_fraction: float = 1 / 3
     merge_leaves: bool = False
     random_state: int | None = None

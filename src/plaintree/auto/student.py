@@ -43,7 +43,10 @@ class Student:
         # The top of a small tree is not that of a large one, so it is found at a price that keeps it small.
         dearer = Student(self.columns, self.data, self.objective, self.grower.candidates)
         while tree.n_leaves > max_leaves + 1:
-            dearer.objective = replace(dearer.objective, price=1.1 * dearer.objective.price)
+            margins = tuple(margin / 1.1 for margin in dearer.objective.top_margins)  # They stay as large.
+            dearer.objective = replace(
+                dearer.objective, price=1.1 * dearer.objective.price, top_margins=margins
+            )
             tree = pruned(tree, dearer.objective)
         tree = dearer.refined(dearer.with_rivals_tried(tree, workers))
         rivals = [within(self.grown(start), self.objective, max_leaves) for start in (tree, first)]

@@ -138,7 +138,7 @@ def add_learning_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--cv-score",
         choices=CV_SCORES,
-        help="cv: judge classes by the Brier score (default) or the error rate",
+        help="cv: judge classes by log loss (default) or the error rate",
     )
     add("--ccp-alpha", type=float, metavar="X", help="prune at this alpha instead, as scikit-learn does")
     add("--cp", type=float, metavar="X", help="prune at this complexity instead, as rpart does")

@@ -36,7 +36,7 @@ class GreedyTree(TreeEstimator):
 @dataclass(kw_only=True, repr=False, eq=False)
 class GreedyClassifier(TreeClassifier, GreedyTree):
     confidence: float = 0.25
-    cv_score: str = "brier"
+    cv_score: str = "log_loss"
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

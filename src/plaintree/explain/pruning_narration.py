@@ -62,8 +62,10 @@ def _sizes(steps: "Steps", figures: Arithmetic) -> list[Block]:
     rules = [model.settings.cv_rule, "min", "1se"]
     rule = next((rule for rule in rules if sequence.row_by_rule(rule) == sequence.chosen), "user")
     outcome = model.tree.outcome
-    is_brier = outcome.classes is not None and outcome.costs is None and model.settings.cv_score == "brier"
-    score = say("pruning.brier") if is_brier else ""
+    is_log_loss = (
+        outcome.classes is not None and outcome.costs is None and model.settings.cv_score == "log_loss"
+    )
+    score = say("pruning.log_loss") if is_log_loss else ""
     return [
         Sentence(
             say(

@@ -37,7 +37,7 @@ def hold_out(data: TrainingSet, amounts: Array) -> HeldOut:
 
 
 def score_of(settings: Settings, cv_score: str | None = None) -> str:
-    """What held-out rows are judged by, unless there are costs: "brier", "error" or the criterion."""
+    """What held-out rows are judged by, unless there are costs: "log_loss", "error" or the criterion."""
     return (cv_score or settings.cv_score) if settings.is_classification else settings.criterion
 
 
@@ -57,13 +57,17 @@ def node_losses(tree: Tree, held: HeldOut, score: str) -> Array:
 
 def _loss_function(tree: Tree, score: str) -> Callable[[Array, Array], Array]:
     """From rows' targets and the nodes that answer them to their losses."""
-    if score != "brier" or tree.outcome.costs is not None:
+    if score != "log_loss" or tree.outcome.costs is not None:
         return lambda actual, nodes: _losses_of(actual, tree.decisions.take(nodes), score, tree.outcome.costs)
-    # Halved, so that it runs from 0 to 1 and is the familiar (p - y)² with two classes.
-    bases, width = (1 + np.einsum("ij,ij->i", tree.answers, tree.answers)) / 2, tree.outcome.n_classes
-    return lambda actual, nodes: (
-        bases.take(nodes) - tree.answers.take(nodes * width + actual.astype(np.intp)) * (actual >= 0)
-    )
+    # One more row, with the root's shares, keeps a pure leaf's loss finite.
+    weights, answers, n_classes = tree.nodes["weight"], tree.answers, tree.outcome.n_classes
+
+    def log_loss(actual: Array, nodes: Array) -> Array:
+        labels, own = actual.astype(np.intp), weights.take(nodes)
+        shares = (answers.take(nodes * n_classes + labels) * own + answers[0].take(labels)) / (own + 1)
+        return -np.log(np.maximum(shares * (labels >= 0), (weights[0] + 1) ** -2))
+
+    return log_loss
 
 
 def _losses_of(actual: Array, predicted: Array, score: str, costs: Array | None) -> Array:

@@ -12,7 +12,7 @@ from plaintree.wording.phrases import count_text, number_text
 
 _ERROR_NAMES = {
     "error": "error",
-    "brier": "Brier score",
+    "log_loss": "log loss",
     "squared_error": "mean squared error",
     "absolute_error": "mean absolute error",
     "poisson": "Poisson loss",

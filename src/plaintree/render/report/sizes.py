@@ -74,7 +74,7 @@ def sizes_of(model: Model, trials: Trials | None) -> Sizes:
 
 def _searched_sizes(model: Model, sizes: SizeSequence, trials: Trials | None) -> Sizes:
     """Each size is judged by the trials' trees of the same size."""
-    largest, score = sizes.largest, score_of(model.settings, "brier")
+    largest, score = sizes.largest, score_of(model.settings, "log_loss")
     n_leaves = np.arange(largest.n_leaves, 0, -1)
     leaf_from, chosen = (
         np.where(largest.is_leaf, 0, largest.n_leaves - 1 - sizes.ranks),
