@@ -1,6 +1,8 @@
 """XOR and pure noise, ranking and honest rates on the field tables, and accuracy per leaf on the corpus."""
 
 import numpy as np
+from corpus import LOAN_COSTS, REGRESSION, RPART, WITH_FOLDS, cross_validated
+from field import EventScores
 from sklearn.metrics import log_loss
 from sklearn.model_selection import KFold
 
@@ -14,8 +16,6 @@ from plaintree import (
     CARTRegressor,
     ID3Classifier,
 )
-from tests.corpus import LOAN_COSTS, REGRESSION, RPART, WITH_FOLDS, cross_validated
-from tests.field import EventScores
 
 # Picked after the search's constants were fixed: R package, data set, target, columns left out.
 FURTHER_EVENTS = {

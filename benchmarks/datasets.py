@@ -45,7 +45,7 @@ def flights():
 
 def corpus():
     """The reference corpus, or None if no folder was named."""
-    from tests.corpus import Corpus
+    from corpus import Corpus
 
     folder = os.environ.get("PLAINTREE_CORPUS")
     if folder is None:
@@ -55,7 +55,7 @@ def corpus():
 
 def field():
     """The field tables, or None if no folder was named."""
-    from tests.field import Field
+    from field import Field
 
     folder = os.environ.get("PLAINTREE_FIELD")
     if folder is None:

@@ -2,10 +2,11 @@
 
 from importlib.util import find_spec
 
+from explained import tree_explainer
+
 from benchmarks.datasets import random_values
 from benchmarks.timing import THREADS, print_row, seconds_text, timed, warm_timed
 from plaintree import CARTClassifier, CARTRegressor
-from tests.explained import tree_explainer
 
 
 def run(quick):

@@ -39,6 +39,14 @@ def test_saved_files_still_open(path):
     assert load(path).predict(rows).tolist() == pytest.approx(expected.tolist())
 
 
+def test_version_1_keeps_the_settings_that_it_was_fitted_with(tmp_path):
+    model = load(SAVED / "v1-c45.json")
+    assert model.cv_score == "error"
+    model.save(tmp_path / "model.json")
+    assert_same_tree(load(tmp_path / "model.json").tree_, model.tree_)
+    assert load(SAVED / "v1-auto.json").prune(leaves=2).get_n_leaves() <= 2
+
+
 @pytest.fixture
 def saved(tmp_path):
     path = tmp_path / "model.json"

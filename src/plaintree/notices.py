@@ -15,7 +15,7 @@ from plaintree.tree.tree import Tree
 
 _TELLING_ROWS = 50  # In fewer, one column may well decide every row.
 # What a column that gives the target away leaves: of the mistakes with two classes, or else of the impurity.
-_MISTAKES_LEFT, _IMPURITY_LEFT = 0.1, 0.04
+_MISTAKES_LEFT, _IMPURITY_LEFT = 0.08, 0.04
 _ROWS_PER_SPLIT = 10  # With more splits, any column of distinct values would leave as little.
 _NOTABLE_COPIES, _MANY_COPIES = 0.05, 0.25
 _TOP_NODES, _MOST_NODES = 7, 500
