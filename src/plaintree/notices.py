@@ -17,6 +17,7 @@ _TELLING_ROWS = 50  # In fewer, one column may well decide every row.
 # What a column that gives the target away leaves: of the mistakes with two classes, or else of the impurity.
 _MISTAKES_LEFT, _IMPURITY_LEFT = 0.08, 0.04
 _ROWS_PER_SPLIT = 10  # With more splits, any column of distinct values would leave as little.
+_STRONG_ROOT = 0.6  # Its first split would part off about a whole class, so most trees need no closer look.
 _NOTABLE_COPIES, _MANY_COPIES = 0.05, 0.25
 _TOP_NODES, _MOST_NODES = 7, 500
 
@@ -91,6 +92,8 @@ def leak_notices(tree: Tree, data: TrainingSet) -> list[Notice]:
 
 def _giveaway(tree: Tree, n_rows: int) -> str | None:
     """The column whose splits, among the upper ones, remove nearly all of the loss."""
+    if tree.root.gain * max(tree.outcome.n_classes, 2) < _STRONG_ROOT * tree.root.impurity:
+        return None
     splits = np.flatnonzero(~tree.is_leaf[: min(2 * n_rows // _ROWS_PER_SPLIT, _MOST_NODES)])
     stop = tree.first_child[splits[-1]] + tree.n_children[splits[-1]]
     nodes, is_binary = tree.nodes[:stop], tree.outcome.n_classes == 2

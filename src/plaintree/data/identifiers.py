@@ -39,9 +39,9 @@ def why_identifier(column: Column, is_first: bool = False, is_unnamed: bool = Fa
         if n_levels < n_rows * _NEARLY_ALL:
             return None
         return f"{'every' if n_levels == n_rows else 'nearly every'} row has its own value"
-    if column.feature.kind != Kind.NUMBER or not all(
-        _are_distinct_and_whole(column, stop) for stop in (_GLANCE, None)
-    ):
+    if column.feature.kind != Kind.NUMBER or not float(column.values[0]).is_integer():
+        return None
+    if not all(_are_distinct_and_whole(column, stop) for stop in (_GLANCE, None)):
         return None
     low, high = column.values.min(), column.values.max()
     is_count = low in (0, 1) and high - low == n_rows - 1

@@ -153,8 +153,9 @@ class Repeats:
         begins = self.counts.cumsum() - self.counts
         begins -= begins[self.starts].repeat(lengths)
         for taken in self.deal(shares, seed):
-            stretch = taken.repeat(lengths)
+            if len(taken) < len(self.order):
+                ends = begins - taken.repeat(lengths)
+                taken, begins = (-ends).clip(0, self.counts) - (-begins).clip(0, self.counts), ends
             part = np.empty(len(self.order), np.int64)
-            part[self.order] = (stretch - begins).clip(0, self.counts) - (-begins).clip(0, self.counts)
-            begins -= stretch
+            part[self.order] = taken
             yield part
