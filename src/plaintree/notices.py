@@ -40,7 +40,7 @@ def weights_notices(kind: str | None, weights: Any, settings: Settings) -> list[
     if kind is None or settings.weight_kind != "auto":
         return []
     other = "relative" if kind == "count" else "count"
-    text = f"{weights_text(kind)} If that is wrong, set the weight kind to {other}."
+    text = f"{weights_text(kind)} If that is wrong, set weight_kind (--weight-kind) to {other}."
     is_scaled_down = kind == "relative" and np.array(weights, np.float64).mean() > 1.01
     return [Notice(text, logging.WARNING if is_scaled_down else logging.INFO)]
 

@@ -1,6 +1,6 @@
 """What the search minimises: a loss on labelled rows, and a price for every split.
 
-The constants were set by cross-validation on real tables; docs/algorithms.md explains each term.
+The constants were set by cross-validation on real tables; docs/benchmarks.md has their scores.
 """
 
 import math
@@ -24,9 +24,9 @@ _BALANCED = 0.65  # The entropy, in nats, of two classes that are nearly even.
 _LEAST_NOISE = 0.02
 _BRIER, _MISTAKES, _COSTS = 1.0, 2.7, 9.0  # Their weights beside the log loss's 1.
 _COST_PRICE = 3.3  # Costs make the whole loss larger, and each estimate noisier.
-_FEW_ROWS, _AMPLE_ROWS = 750, 10_000
+_FEW_ROWS, _AMPLE_ROWS = 750, 10_000  # Below the one, mistakes count for more; above the other, real labels.
 _LEAST_MISTAKES = 0.14  # A split's price is never below that of so much of one row's mistake.
-_NOISY_LEAF_ROWS = 12
+_NOISY_LEAF_ROWS = 12  # The fewest in a leaf, and the deepest level, are scaled by the noise.
 _DEPTH_PER_DOUBLING = 0.86
 _REAL_SHARE, _REAL_VALUE_SHARE = 0.5, 0.2  # Of the weight, at the most, that the real labels have.
 
