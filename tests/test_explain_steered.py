@@ -72,7 +72,8 @@ def check_steps(model, X, y, weights=None, **options):
 def check_predictions(model, X):
     values, rules = model.shap_values(X), model.rules()
     np.testing.assert_allclose(values.sum(axis=1) + model.expected_value_, outputs(model, X), atol=1e-12)
-    known = X[:3].mask(X[:3].isin(["new", "f"]))  # The oracle would take a new level for a value.
+    unseen = {feature.name: list({"new", "f"} - set(feature.levels)) for feature in model.tree_.features}
+    known = X[:3].mask(X[:3].isin(unseen))  # The oracle would take a new level for a value.
     expected = np.array([shapley_sum(model.tree_, row) for row in plain_rows(known)])
     np.testing.assert_allclose(values[:3], expected.reshape(values[:3].shape), atol=1e-12)
     predictions = model.predict(X).tolist()
