@@ -109,6 +109,13 @@ def test_a_frequency_table_is_the_table_written_out(run, algorithm):  # noqa: F8
     assert scores["confusion"] == run("evaluate", "rows.csv", *options, "--json")["confusion"]
 
 
+def test_a_missing_count_is_named(run):  # noqa: F811
+    table = frequencies().astype({"n": "Int64"})
+    table.loc[3, "n"] = None
+    table.to_csv("counts.csv", index=False)
+    assert "line 5: the weight 'n' is missing" in run("fit", "counts.csv", status=2)
+
+
 def test_a_count_can_be_the_target(run):  # noqa: F811
     frequencies().to_csv("counts.csv", index=False)
     assert run("fit", "counts.csv", "--target", "n", "--json")["target"] == "n"

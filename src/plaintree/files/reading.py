@@ -84,7 +84,6 @@ def read_grid(grid: Grid, options: ReadOptions, notes: Notes) -> Dataset:
         features[target] = Feature(target, Kind.CATEGORY)
     by_position = {at: features.get(name) for at, name in enumerate(grid.names) if name not in ignored}
     columns = _read_columns(grid, _readers(grid, options, notes, by_position, is_fresh=True))
-    _check_weights(grid, columns, weight, target)
     left_out = {}
     for index, column in enumerate(columns):
         is_unnamed = column.name in grid.unnamed and len(grid.unnamed) < len(grid.names)
@@ -97,6 +96,7 @@ def read_grid(grid: Grid, options: ReadOptions, notes: Notes) -> Dataset:
     if not (weight or is_target_count or useful[-1].name in kept) and is_frequency_table(useful):
         weight, target = useful[-1].name, target if options.target else useful[-2].name
         notes.add(f"taken as the count of each row, with {target!r} as the target. Or set --target.", weight)
+    _check_weights(grid, columns, weight, target)
     stated = features.get(target)
     task = options.task or ("regression" if stated and stated.kind == Kind.NUMBER else None)
     return Dataset(

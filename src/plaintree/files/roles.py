@@ -21,8 +21,7 @@ def is_frequency_table(columns: list[Column]) -> bool:
         len(others) > 1
         and bool(_COUNT_NAME.fullmatch(last.name))
         and last.feature.kind == Kind.NUMBER
-        and bool((last.values >= 0).all())
-        and are_whole(last.values)
+        and are_whole(last.values[~last.is_missing()])
         and all(column.feature.has_levels or holds_classes(column) for column in others)
         and len(np.unique(fingerprint_of(Table(others, len(last.values))).keys)) == len(last.values)
     )
