@@ -26,16 +26,6 @@ class Coded(NamedTuple):
     matrix: Array
     routes: Routes
 
-    def take(self, rows: Array) -> "Coded":
-        return Coded(self.matrix[rows], self.routes)
-
-    def down_to(self, node: int) -> "Coded":
-        """With every node from this one on taken as a leaf."""
-        nodes, shortcuts = self.routes.nodes.copy(), self.routes.shortcuts.copy()
-        nodes["n_children"][node:] = 0
-        shortcuts["threshold"][node:], shortcuts["first_child"][node:] = np.inf, np.arange(node, len(nodes))
-        return Coded(self.matrix, self.routes._replace(nodes=nodes, shortcuts=shortcuts))
-
 
 class Coder:
     def __init__(self, tree: Tree) -> None:

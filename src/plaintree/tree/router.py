@@ -40,12 +40,12 @@ class Router(Coder):
             )
         return np.concatenate(parts)
 
-    def reach(self, coded: Coded, n_jobs: int | None = None, starts: Array | None = None) -> Array:
-        """Each row's leaf below its start, or else the node from which it takes several branches."""
+    def reach(self, coded: Coded, n_jobs: int | None = None) -> Array:
+        """Each row's leaf, or else the node from which it takes several branches."""
         matrix, routes = coded
-        reached = np.zeros(len(matrix), np.intp) if starts is None else starts.astype(np.intp)
+        reached = np.zeros(len(matrix), np.intp)
         steps = 2 * len(matrix) * min(self.tree.depth + 1, 20)
-        fetches = _lines_to_fetch(matrix, routes.busy_columns[: None if starts is None else 0])
+        fetches = _lines_to_fetch(matrix, routes.busy_columns)
 
         def run(rows: slice) -> None:
             route(matrix[rows], routes, reached[rows], np.empty(LANES, np.int64), *fetches, steps=steps)
